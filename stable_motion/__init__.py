@@ -1,0 +1,34 @@
+"""Learn a motion that provably reaches its goal, and run it on a robot arm.
+
+The public names load on first use, so that the launch file can import this package from ROS's own
+Python, which lacks our dependencies, and so that `stable-motion --help` is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stable_motion.errors import StableMotionError
+
+if TYPE_CHECKING:
+    from stable_motion.demos.demonstrations import Demonstrations
+    from stable_motion.demos.read import read_demos
+    from stable_motion.learn.fit import fit
+    from stable_motion.model import Model, Motion, load
+
+__version__ = "0.1.0"
+__all__ = ["Demonstrations", "Model", "Motion", "StableMotionError", "fit", "load", "read_demos"]
+
+_MODULES = {
+    "Demonstrations": "demos.demonstrations",
+    "read_demos": "demos.read",
+    "fit": "learn.fit",
+    "Model": "model",
+    "Motion": "model",
+    "load": "model",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

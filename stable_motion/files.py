@@ -1,0 +1,61 @@
+"""Write files atomically, and find the models and configuration that ship with the package."""
+
+import os
+from pathlib import Path
+
+from stable_motion.errors import StableMotionError
+
+PathLike = str | os.PathLike[str]
+
+
+def write_atomically(path: PathLike, content: bytes) -> None:
+    """Replace `path` with `content`, or leave it as it was."""
+    target = Path(path).expanduser()
+    partial = target.parent / f".{target.name}.{os.getpid()}.partial"
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise StableMotionError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """The content of a file of at most `limit` bytes."""
+    try:
+        if path.stat().st_size > limit:
+            raise StableMotionError(f"{path} is over the limit of {limit // 2**20} MB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise StableMotionError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def shipped(folder: str) -> Path:
+    """models/ or config/: under share/ when colcon or pip installed it, else in the checkout."""
+    package = Path(__file__).resolve().parent
+    if not (package.parent / "package.xml").is_file():
+        for prefix in package.parents:
+            if (prefix / "share" / "stable_motion").is_dir():
+                return prefix / "share" / "stable_motion" / folder
+    return package.parent / folder
+
+
+def find(name: PathLike, kind: str, folder: str, suffix: str) -> Path:
+    """The file at path `name`, or the shipped one of that name, with or without its suffix."""
+    path = Path(name).expanduser()
+    if os.path.isfile(path):
+        return path
+    files = sorted(shipped(folder).glob(f"*{suffix}"))
+    for file in files:
+        if str(name) in (file.name, file.stem):
+            return file
+    raise StableMotionError(
+        f"There is no {kind} file {str(name)!r}. Give the path of a {suffix} file, "
+        f"or one of the shipped names: {', '.join(file.stem for file in files)}."
+    )

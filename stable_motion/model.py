@@ -1,0 +1,197 @@
+"""Load a model file and step it on ONNX Runtime. Nothing here depends on the method."""
+
+import math
+from numbers import Integral, Real
+
+import numpy as np
+import onnxruntime as ort
+from numpy.typing import ArrayLike
+
+from stable_motion import model_file
+from stable_motion.arrays import Array, norm
+from stable_motion.errors import StableMotionError
+from stable_motion.files import PathLike, find, read_bytes, write_atomically
+from stable_motion.spaces import SPACES
+
+_STEPS_PER_DURATION = 100  # a longer step is split, since Euler would leave the taught path
+_MAX_SUBSTEPS = 200
+_MAX_ROLLOUT_NUMBERS = 500_000_000
+
+
+class Model:
+    """A learned motion. Get one from `fit` or `load`; threads may share it."""
+
+    def __init__(self, graph: bytes, metadata: model_file.Metadata) -> None:
+        self.graph = graph
+        self.metadata = metadata
+        self.geometry = SPACES[metadata.space](np.array(metadata.goal))
+        self.size = len(metadata.goal)
+        self.max_dt = metadata.duration / _STEPS_PER_DURATION
+        self.taught_paths = [np.array(path) for path in metadata.demonstrations]  # in the chart
+        options = ort.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 3
+        self._session = ort.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    @property
+    def space(self) -> str:
+        return self.metadata.space
+
+    @property
+    def names(self) -> list[str] | None:
+        return self.metadata.names
+
+    @property
+    def goal(self) -> Array:
+        return self.geometry.goal.copy()
+
+    @property
+    def starts(self) -> Array:
+        """The (n, size) first states of the demonstrations."""
+        return np.array(self.metadata.starts)
+
+    @property
+    def duration(self) -> float:
+        """The mean duration of the demonstrations, in seconds."""
+        return self.metadata.duration
+
+    def save(self, path: PathLike) -> None:
+        write_atomically(path, model_file.pack(self.graph, self.metadata))
+
+    def start(self, x0: ArrayLike, seed: int | None = None) -> "Motion":
+        """Begin one execution at a state. `seed` draws a variation, where the method has any."""
+        check_seed(seed)
+        return Motion(self, self.locate(self.state(x0, "The start")[None])[0])
+
+    def rollout(self, starts: ArrayLike, dt: float, steps: int, seed: int | None = None) -> Array:
+        """Follow the flow from (n, size) starts: (n, steps + 1, size), the starts included."""
+        check_seed(seed)
+        first = self._rows(starts, "`starts`")
+        if not isinstance(steps, Integral) or not 0 <= steps * first.size <= _MAX_ROLLOUT_NUMBERS:
+            raise StableMotionError(
+                f"`steps` is {steps!r}; it must be a whole number, 0 or more, that keeps the "
+                f"result under {_MAX_ROLLOUT_NUMBERS:,} numbers."
+            )
+        count, step = self.split(dt)
+        states = np.empty((len(first), steps + 1, self.size))
+        states[:, 0] = first
+        points = self.locate(first)
+        for index in range(steps):
+            before = points
+            for _ in range(count):
+                points = self.advance(points, step)[0]
+            states[:, index + 1] = self.geometry.step_from(states[:, index], before, points)
+        return states
+
+    def lyapunov(self, states: ArrayLike) -> Array:
+        """V at (n, size) states, each on the branch that a motion starting there would take."""
+        return self.advance(self.locate(self._rows(states, "`states`")), 0.0)[1]
+
+    def advance(self, points: Array, dt: float) -> tuple[Array, Array]:
+        """Run the graph once on (n, d) chart points: the next points, and V before the step."""
+        after, value = self._session.run(["x_next", "v"], {"x": points, "dt": np.array([dt])})
+        return after, value[:, 0]
+
+    def locate(self, states: Array) -> Array:
+        """Chart (n, size) states, each on the branch of the logarithm nearest a demonstration."""
+        best = self.geometry.chart(states)
+        if self.space == "euclidean":
+            return best
+        gap = np.full(len(states), np.inf)
+        for path in self.taught_paths:
+            anchors = path[:: max(1, len(path) // 20), None]
+            points = self.geometry.chart(np.tile(states, (len(anchors), 1, 1)), anchors)
+            gaps = norm(points - anchors)
+            nearest = gaps.argmin(axis=0), np.arange(len(states))
+            best = np.where((gaps[nearest] < gap)[:, None], points[nearest], best)
+            gap = np.minimum(gap, gaps[nearest])
+        return best
+
+    def state(self, x: ArrayLike, what: str) -> Array:
+        """One checked state of this model."""
+        state = self.geometry.checked(x, self.size, what)
+        if state.ndim != 1:
+            raise StableMotionError(f"{what} has shape {state.shape}; give ({self.size},).")
+        return state
+
+    def split(self, dt: float) -> tuple[int, float]:
+        """The number and length of the graph's steps that make up `dt`."""
+        if not (isinstance(dt, (float, Real)) and 0.0 <= dt < 1e9):
+            raise StableMotionError(f"`dt` is {dt!r}; give a finite number of seconds, 0 or more.")
+        if dt <= self.max_dt:
+            return 1, float(dt)
+        count = min(math.ceil(dt / self.max_dt), _MAX_SUBSTEPS)
+        return count, float(dt) / count
+
+    def _rows(self, values: ArrayLike, what: str) -> Array:
+        states = np.atleast_2d(self.geometry.checked(values, self.size, what))
+        if states.ndim != 2 or not len(states):
+            raise StableMotionError(f"{what} has shape {states.shape}; give (n, {self.size}).")
+        return states
+
+
+class Motion:
+    """One execution. It keeps its branch of the chart, so V never jumps at a half turn.
+
+    Attributes:
+        lyapunov: V at the state that was last stepped from.
+    """
+
+    def __init__(self, model: Model, point: Array) -> None:
+        self._model = model
+        self._geometry = model.geometry
+        self._session = model._session
+        # The graph reads and writes these arrays in place, which saves a third of a step's time.
+        buffers = {"x": point[None].copy(), "dt": np.zeros(1)}
+        buffers |= {"x_next": point[None].copy(), "v": np.zeros((1, 1))}
+        self._binding = self._session.io_binding()
+        for name, buffer in buffers.items():
+            bind = self._binding.bind_input if name in ("x", "dt") else self._binding.bind_output
+            bind(name, "cpu", 0, np.float64, buffer.shape, buffer.ctypes.data)
+        self._before, self._after = buffers["x"][0], buffers["x_next"][0]
+        self._dt, self._value = buffers["dt"], buffers["v"][0]
+        self._session.run_with_iobinding(self._binding)
+
+    @property
+    def lyapunov(self) -> float:
+        return float(self._value[0])
+
+    @property
+    def point(self) -> Array:
+        """Where the last step ended, in the chart."""
+        return self._after.copy()
+
+    def step(self, x: ArrayLike, dt: float) -> Array:
+        """The state `dt` seconds after the measured state `x`, wherever a push has left it."""
+        state = self._model.state(x, "The state")
+        count, self._dt[0] = self._model.split(dt)
+        self._before[:] = before = self._geometry.chart(state, self._after)
+        self._session.run_with_iobinding(self._binding)
+        for _ in range(count - 1):
+            self._before[:] = self._after
+            self._session.run_with_iobinding(self._binding)
+        return self._geometry.step_from(state, before, self._after)
+
+    def velocity(self, x: ArrayLike, dt: float) -> Array:
+        """The same step as a tangent velocity; for a pose, linear then angular, in base axes."""
+        after = self.step(x, dt)
+        if dt == 0.0:
+            raise StableMotionError("`dt` is 0; a velocity needs a step of positive length.")
+        return self._geometry.difference(after, np.asarray(x, dtype=np.float64)) / dt
+
+
+def load(path: PathLike) -> Model:
+    """Open a model file, by its path or by the name of a shipped one, and verify its checksum."""
+    file = find(path, "model", "models", ".onnx")
+    graph, metadata = model_file.unpack(read_bytes(file, model_file.MAX_BYTES), str(file))
+    try:
+        return Model(graph, metadata)
+    except Exception as error:  # ONNX Runtime's errors share no narrower base
+        raise StableMotionError(
+            f"ONNX Runtime {ort.__version__} cannot run {file}: {error}. Try a newer onnxruntime."
+        ) from None
+
+
+def check_seed(seed: int | None) -> None:
+    if seed is not None and not (isinstance(seed, Integral) and 0 <= seed < 2**32):
+        raise StableMotionError(f"`seed` is {seed!r}; give a whole number from 0 to 2**32 - 1.")
