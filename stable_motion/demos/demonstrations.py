@@ -1,0 +1,93 @@
+"""The checked container of recordings that every method learns from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stable_motion.arrays import Array, as_array
+from stable_motion.errors import StableMotionError
+from stable_motion.spaces import space_named
+
+MAX_DEMONSTRATIONS = 1000
+MAX_COLUMNS = 64
+_MIN_SAMPLES = 4
+
+
+class Demonstrations:
+    """Recordings of one motion, in seconds, metres and radians.
+
+    Args:
+        times: For each demonstration, its (n,) increasing times.
+        states: For each demonstration, its (n, size) states.
+        space: `euclidean`, `torus`, `rotation` (qx qy qz qw) or `pose` (x y z qx qy qz qw).
+        names: The columns' labels; for a joint-space motion, the joint names.
+        labels: What messages call each demonstration, such as its file.
+    """
+
+    def __init__(
+        self,
+        times: Sequence[ArrayLike],
+        states: Sequence[ArrayLike],
+        space: str = "euclidean",
+        names: Sequence[str] | None = None,
+        *,
+        labels: Sequence[str] | None = None,
+    ) -> None:
+        kind = space_named(space)
+        if not (hasattr(times, "__len__") and hasattr(states, "__len__")):
+            raise StableMotionError("Give `times` and `states` as lists, one array for each demo.")
+        if len(times) != len(states) or not 1 <= len(states) <= MAX_DEMONSTRATIONS:
+            raise StableMotionError(
+                f"Got {len(times)} arrays of times and {len(states)} of states. Give one of each "
+                f"for every demonstration, for 1 to {MAX_DEMONSTRATIONS} demonstrations."
+            )
+        self.space = space
+        self.labels = list(labels or (f"demonstration {i}" for i in range(len(states))))
+        self.times = [as_array(t, f"Times of {n}") for t, n in zip(times, self.labels, strict=True)]
+        self.states = [as_array(x, label) for x, label in zip(states, self.labels, strict=True)]
+        for t, x, label in zip(self.times, self.states, self.labels, strict=True):
+            _check_samples(t, x, label)
+            kind.checked(x, len(kind.columns) or self.size, label)
+        self.names = tuple(map(str, names)) if names is not None else kind.columns or None
+        if self.names is not None and not len(self.names) == len(set(self.names)) == self.size:
+            raise StableMotionError(
+                f"`names` must be {self.size} different labels, one a column, not {self.names}."
+            )
+        self.cleaned = False  # once true, every demonstration starts at t = 0 and ends at the goal
+        self.notes: list[str] = []  # what cleaning did, for the user
+
+    @property
+    def size(self) -> int:
+        return int(self.states[0].shape[1])
+
+    def __len__(self) -> int:
+        return len(self.states)
+
+    def __repr__(self) -> str:
+        return f"Demonstrations({len(self)} in {self.space} space, {self.names or self.size})"
+
+
+def _check_samples(times: Array, states: Array, label: str) -> None:
+    if states.ndim != 2 or times.shape != states.shape[:1]:
+        raise StableMotionError(
+            f"{label} has times of shape {times.shape} and states of shape {states.shape}; "
+            "they must be (n,) and (n, size)."
+        )
+    if len(times) < _MIN_SAMPLES or not 1 <= states.shape[1] <= MAX_COLUMNS:
+        raise StableMotionError(
+            f"{label} has {len(times)} samples of {states.shape[1]} numbers; it needs at least "
+            f"{_MIN_SAMPLES} samples of 1 to {MAX_COLUMNS} numbers."
+        )
+    finite = np.isfinite(states).all(axis=1) & np.isfinite(times)
+    if not finite.all():
+        raise StableMotionError(
+            f"{label} holds NaN or infinity at sample {finite.argmin()}. Remove or mend it."
+        )
+    forward = np.diff(times) > 0.0
+    if not forward.all():
+        index = forward.argmin() + 1
+        raise StableMotionError(
+            f"Time does not increase in {label} at sample {index} (t = {times[index]:g}). "
+            "Give each demonstration by itself, with every sample later than the last."
+        )

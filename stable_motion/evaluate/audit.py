@@ -1,0 +1,113 @@
+"""Roll the exported graph out from the taught starts and from all over its box, and judge it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stable_motion.arrays import Array, norm
+from stable_motion.evaluate.metrics import path_error
+from stable_motion.model import Model
+from stable_motion.model_file import Audit
+
+DURATIONS = 10  # a motion has this many mean durations to arrive
+ARRIVED = 0.005  # of the reach
+MAX_SPEED = 2.0  # times the top taught speed
+MAX_PATH_ERROR = 0.08  # of the reach
+_STARTS = 384
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Rollouts in the chart. A path stays where it is once it has arrived."""
+
+    paths: Array  # (n, steps + 1, d)
+    v_rises: int
+
+
+def sweep(model: Model, starts: Array) -> Sweep:
+    """Follow (n, d) chart points until all have arrived, or their time is up."""
+    radius = ARRIVED * model.metadata.reach
+    history, values, rises = [starts], np.full(len(starts), np.inf), 0
+    active = np.arange(len(starts))
+    for _ in range(round(DURATIONS * model.duration / model.max_dt)):
+        points = history[-1].copy()
+        points[active], value = model.advance(points[active], model.max_dt)
+        rises += int((value > values[active]).sum())
+        values[active] = value
+        history.append(points)
+        active = active[~(norm(points[active]) < radius)]
+        if not len(active):
+            break
+    return Sweep(np.stack(history, axis=1), rises)
+
+
+def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
+    """Judge a model against chart paths; by default the demonstrations that it carries."""
+    taught = model.taught_paths if taught is None else taught
+    reach = model.metadata.reach
+    lower, upper = np.array(model.metadata.box)
+    result = sweep(model, np.vstack([[path[0] for path in taught], _box_starts(lower, upper)]))
+    starts, ends = result.paths[:, :1], result.paths[:, -1]
+
+    late = ~(norm(ends) < ARRIVED * reach)
+    trapped = int((late & (np.minimum(ends - lower, upper - ends).min(-1) < 0.01 * reach)).sum())
+    beyond = np.maximum(
+        np.minimum(lower, starts) - result.paths, result.paths - np.maximum(upper, starts)
+    )
+    left_box = int((beyond.max(axis=(1, 2)) > 1e-9 * reach).sum())
+    speed = norm(np.diff(result.paths, axis=1)).max() / model.max_dt / model.metadata.top_speed
+    pairs = list(zip(result.paths, taught, strict=False))
+    errors = [path_error(path, demo, reach) for path, demo in pairs]
+    # Of two routes from one start a field can follow only one; that is no failure.
+    strays = [
+        min(path_error(path, demo, reach) for demo in taught) if error > MAX_PATH_ERROR else error
+        for (path, _), error in zip(pairs, errors, strict=True)
+    ]
+
+    checks = [
+        (
+            late.any(),
+            f"{late.sum()} of {len(late)} starts did not arrive within {DURATIONS} times the "
+            f"taught duration ({trapped} of them trapped on the box's faces)",
+        ),
+        (result.v_rises, f"V rose over {result.v_rises} steps"),
+        (left_box, f"{left_box} motions left the box around the data"),
+        (speed > MAX_SPEED, f"it moves at up to {speed:.1f} times the top taught speed"),
+        (
+            np.mean(strays) > MAX_PATH_ERROR,
+            f"it strays from the demonstrations by {np.mean(strays):.1%} of the reach, and "
+            f"{MAX_PATH_ERROR:.0%} is the most allowed",
+        ),
+    ]
+    return Audit(
+        starts=len(late),
+        converged=float(1.0 - late.mean()),
+        trapped=trapped,
+        v_rises=result.v_rises,
+        left_box=left_box,
+        top_speed=float(speed),
+        path_error=float(np.mean(errors)),
+        problems=[problem for failed, problem in checks if failed],
+    )
+
+
+def report(result: Audit) -> str:
+    verdict = "passed" if result.passed else "FAILED: " + "; ".join(result.problems)
+    return (
+        f"Audit {verdict}\n"
+        f"  arrived      {result.converged:.1%} of {result.starts} starts\n"
+        f"  V rose       on {result.v_rises} steps\n"
+        f"  left box     {result.left_box} motions\n"
+        f"  top speed    {result.top_speed:.2f} times the top taught speed\n"
+        f"  path error   {result.path_error:.2%} of the reach"
+    )
+
+
+def _box_starts(lower: Array, upper: Array) -> Array:
+    """Starts all over the box; a third lie on its faces, where the proof rules out no trap."""
+    random = np.random.default_rng(0)
+    shares = random.random((_STARTS, len(lower)))
+    on_face = np.arange(_STARTS // 3)
+    shares[on_face, on_face // 2 % len(lower)] = on_face % 2
+    return lower + shares * (upper - lower)

@@ -1,0 +1,88 @@
+"""Learn, export and audit: the one path from demonstrations to a model."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stable_motion.demos.clean import clean
+from stable_motion.demos.demonstrations import Demonstrations
+from stable_motion.errors import StableMotionError, require, unknown
+from stable_motion.evaluate.audit import MAX_PATH_ERROR, audit
+from stable_motion.model import Model, check_seed
+
+if TYPE_CHECKING:
+    from stable_motion.learn.optimise import Progress
+
+METHODS = ("gmr_sontag",)
+"""Each is a module here, with `Options` and `learn(samples, options, seed, progress)`."""
+
+_ATTEMPTS = 3
+
+
+def fit(
+    demos: Demonstrations,
+    method: str = METHODS[0],
+    seed: int = 0,
+    *,
+    progress: "Progress | None" = None,
+    **options: Any,
+) -> Model:
+    """Learn a model that has passed its audit, or raise with the reason.
+
+    Args:
+        demos: They are cleaned first, unless `read_demos` has done so.
+        method: One of `METHODS`.
+        seed: The same seed and data give the same model.
+        progress: Called with the share of the current attempt that is done.
+        options: The method's `Options`.
+    """
+    if not isinstance(demos, Demonstrations):
+        raise StableMotionError("`fit` takes Demonstrations; `read_demos` makes them from files.")
+    if method not in METHODS:
+        raise unknown("method", method, METHODS)
+    check_seed(seed)
+    demos = clean(demos)
+    require("train")
+    from stable_motion.learn.export import export
+    from stable_motion.learn.samples import sample
+
+    module = import_module(f"stable_motion.learn.{method}")
+    settings = module.Options.parse(options, f"Bad option for {method}")
+    seed = int(seed or 0)
+    with _reproducible_torch():
+        samples = sample(demos)
+        for attempt in range(_ATTEMPTS):
+            draw = (seed + attempt * 1_000_003) % 2**32
+            field = module.learn(samples, settings, draw, progress or (lambda _: None))
+            model = export(field, demos, samples, method, settings.model_dump(), seed)
+            result = audit(model)
+            if result.passed:
+                model.metadata = model.metadata.model_copy(update={"audit": result})
+                return model
+    advice = "Record more demonstrations, or more alike ones."
+    if result.path_error > MAX_PATH_ERROR:
+        advice = (
+            "A motion that crosses or retraces its own path must be split into ones that do not."
+        )
+    raise StableMotionError(
+        f"No fit passed its audit in {_ATTEMPTS} attempts: {'; '.join(result.problems)}. {advice}"
+    )
+
+
+@contextmanager
+def _reproducible_torch() -> Iterator[None]:
+    """One thread, which at these sizes is also the fastest, whatever the caller has set."""
+    import sklearn.mixture  # noqa: F401  (its thread pools must be loaded to be limited)
+    import torch
+    from threadpoolctl import threadpool_limits
+
+    threads, dtype = torch.get_num_threads(), torch.get_default_dtype()
+    torch.set_num_threads(1)
+    torch.set_default_dtype(torch.float32)
+    try:
+        with threadpool_limits(1), torch.enable_grad():
+            yield
+    finally:
+        torch.set_default_dtype(dtype)
+        torch.set_num_threads(threads)

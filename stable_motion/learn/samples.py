@@ -1,0 +1,87 @@
+"""Turn demonstrations into the states and velocities that a field is fitted to.
+
+Learning happens in the chart at the goal, with the reach as the unit of length and the mean
+duration as the unit of time. So one set of defaults serves data of any scale.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.signal import savgol_filter
+
+from stable_motion.arrays import Array, arc_length, interpolate, norm
+from stable_motion.demos.clean import noise_level
+from stable_motion.demos.demonstrations import Demonstrations
+from stable_motion.spaces import SPACES, Space
+
+_POINTS = 400  # on each demonstration, evenly spaced along it
+_SLOWEST = 0.4  # of the mean speed: a field that copied a pause or a slow start would stall there
+_BOX_GROWTH = 1.8
+_MIN_MARGIN = 0.2  # of the reach, so that the box has room along axes on which nothing moved
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Scaled demonstrations.
+
+    Attributes:
+        x, v: (demonstrations, points, d) states and velocities.
+        reach: The largest distance from a demonstration to the goal, in chart units.
+        duration: The mean duration, in seconds.
+    """
+
+    x: Array
+    v: Array
+    reach: float
+    duration: float
+    space: Space
+
+    @property
+    def dimension(self) -> int:
+        return int(self.x.shape[-1])
+
+    @property
+    def top_speed(self) -> float:
+        return float(norm(self.v).max())
+
+    @property
+    def box(self) -> tuple[Array, Array]:
+        """The corners of the box around the data that motions do not leave."""
+        lower, upper = self.x.min(axis=(0, 1)), self.x.max(axis=(0, 1))
+        margin = np.maximum(0.5 * (_BOX_GROWTH - 1.0) * (upper - lower), _MIN_MARGIN)
+        return lower - margin, upper + margin
+
+    def flat(self) -> tuple[Array, Array]:
+        return self.x.reshape(-1, self.dimension), self.v.reshape(-1, self.dimension)
+
+
+def sample(demos: Demonstrations) -> Samples:
+    """Scale and resample cleaned demonstrations."""
+    space = SPACES[demos.space](demos.states[0][-1])
+    paths = [space.chart_path(states) for states in demos.states]
+    reach = max(float(norm(path).max()) for path in paths)
+    duration = float(np.mean([times[-1] for times in demos.times]))
+    pairs = [
+        _along_path(times / duration, path / reach)
+        for times, path in zip(demos.times, paths, strict=True)
+    ]
+    x, v = np.array(pairs).transpose(1, 0, 2, 3)
+    return Samples(x.copy(), v.copy(), reach, duration, space)
+
+
+def _along_path(times: Array, path: Array) -> tuple[Array, Array]:
+    """Smooth one demonstration, and sample it evenly along its length."""
+    even = np.linspace(0.0, times[-1], 1001)
+    # The window spans three recorded samples at least, and more the noisier they are.
+    spacing = 1000 / len(times)
+    window = int(np.clip(max(15, 3 * spacing) + 15_000 * noise_level(path), 15, 151)) | 1
+    raw = interpolate(even, times, path)
+    smooth = savgol_filter(raw, window, polyorder=2, axis=0)
+    smooth -= np.linspace(0.0, 1.0, len(even))[:, None] * smooth[-1]
+    length = arc_length(smooth)
+    knots = np.linspace(0.0, length[-1], _POINTS)
+    x = interpolate(knots, length, smooth)
+    tangent = np.gradient(x, axis=0)
+    speed = np.interp(knots, length, np.gradient(length, even))
+    speed = np.maximum(speed, _SLOWEST * length[-1] / times[-1])
+    return x, tangent * (speed / (norm(tangent) + 1e-12))[:, None]
