@@ -1,0 +1,32 @@
+"""The `stable-motion` command. Each module has `configure(parser)` and `run(args)`.
+
+Modules import what they need inside `run`, so that `--help` and errors come at once.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from stable_motion import StableMotionError, __version__
+from stable_motion.cli import check, demo, plot, rollout, train
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="stable-motion", description="Learn a stable motion, and run it on a robot arm."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (train, check, rollout, plot, demo):
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command.set_defaults(run=module.run)
+        module.configure(command)
+    args = parser.parse_args(argv)
+    try:
+        return int(args.run(args))
+    except StableMotionError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

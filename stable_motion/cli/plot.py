@@ -1,0 +1,17 @@
+"""Draw a model: demonstrations, reproductions, and in the plane the field over V."""
+
+from argparse import ArgumentParser, Namespace
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("model", help="a model file, or a shipped one's name")
+    parser.add_argument("-o", "--output", required=True, metavar="FILE.png", help="or .svg, .pdf")
+
+
+def run(args: Namespace) -> int:
+    import stable_motion as sm
+    from stable_motion.evaluate.plots import plot_model, save
+
+    save(plot_model(sm.load(args.model)), args.output)
+    print(f"Saved {args.output}.")
+    return 0

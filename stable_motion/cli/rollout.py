@@ -1,0 +1,48 @@
+"""Write a timed trajectory that starts at rest and ends at rest on the goal."""
+
+import csv
+import io
+import re
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from stable_motion.errors import StableMotionError
+
+
+def configure(parser: ArgumentParser) -> None:
+    # Let "-1,2" be a value: argparse takes only a single negative number for one.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
+    parser.add_argument("model", help="a model file, or a shipped one's name")
+    parser.add_argument(
+        "--from",
+        dest="start",
+        nargs="+",
+        metavar="STATE",
+        help="numbers, with commas or spaces between (default: the first taught start)",
+    )
+    parser.add_argument("-o", "--output", required=True, metavar="FILE.csv")
+    parser.add_argument("--dt", type=float, default=0.01, help="seconds (default: %(default)s)")
+    parser.add_argument("--seed", type=int, help="a variation, where the method has any")
+
+
+def run(args: Namespace) -> int:
+    import stable_motion as sm
+    from stable_motion.evaluate.trajectory import timed_trajectory
+    from stable_motion.files import write_atomically
+
+    if Path(args.output).suffix.lower() == ".onnx":
+        raise StableMotionError(f"{args.output} is a model's name; give a .csv file to write.")
+    model = sm.load(args.model)
+    words = re.findall(r"[^\s,\[\]]+", " ".join(args.start or ()))
+    start = model.state(words if args.start else model.starts[0], "--from")
+    states = timed_trajectory(model, start, args.dt, args.seed)
+
+    names = model.names or [f"x{column}" for column in range(model.size)]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    # A spreadsheet would run a heading that starts like a formula.
+    writer.writerow(["t", *(re.sub(r"^(?=[=+\-@\t\r])", "'", name) for name in names)])
+    writer.writerows([f"{i * args.dt:.9g}", *state] for i, state in enumerate(states.tolist()))
+    write_atomically(args.output, text.getvalue().encode())
+    print(f"Saved {args.output}: {len(states)} states over {(len(states) - 1) * args.dt:.2f} s.")
+    return 0

@@ -1,0 +1,44 @@
+"""Learn a model from recordings, audit it, and draw it."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from stable_motion.errors import StableMotionError
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("recordings", nargs="+", help="CSV or LASA .mat files, or folders of them")
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="MODEL.onnx", help="a .png is saved beside it"
+    )
+    parser.add_argument("--method", default="gmr_sontag", help="default: %(default)s")
+    parser.add_argument("--space", help="torus for continuous joints; otherwise found from columns")
+    parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+
+
+def run(args: Namespace) -> int:
+    output = Path(args.output)
+    if output.suffix.lower() != ".onnx":  # also keeps a slip from overwriting a recording
+        raise StableMotionError(f"The model's name must end in .onnx, and {output} does not.")
+
+    from tqdm import tqdm
+
+    import stable_motion as sm
+    from stable_motion.evaluate.audit import report
+    from stable_motion.evaluate.plots import plot_model, save
+
+    demos = sm.read_demos(args.recordings, args.space)
+    columns = ", ".join(demos.names or ())
+    print(f"Read {len(demos)} demonstrations in {demos.space} space: {columns}.", *demos.notes)
+    layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
+    with tqdm(desc=args.method, total=1.0, bar_format=layout, leave=False) as bar:
+        model = sm.fit(
+            demos, args.method, args.seed, progress=lambda done: bar.update(done - bar.n)
+        )
+    model.save(output)
+    if model.metadata.audit:
+        print(report(model.metadata.audit))
+    picture = output.with_suffix(".png")
+    save(plot_model(model), picture)
+    print(f"Saved {output} and {picture}.")
+    return 0

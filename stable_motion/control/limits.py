@@ -1,0 +1,58 @@
+"""Speed, acceleration and position limits that slow a motion along its path."""
+
+import math
+
+import numpy as np
+
+from stable_motion.arrays import Array
+
+SIDES = np.array([[-1.0], [1.0]])
+_APPROACH = 20.0  # 1/s: the last of the room is closed exponentially, so noise causes no chatter
+
+
+def stoppable(ends: Array, acceleration: Array, dt: float) -> tuple[Array, Array]:
+    """The least and greatest velocities that can still stop between (2, n) ends, seen from here.
+
+    v dt + v^2 / 2a <= room, so braking at `a` from the next tick on stays inside. Beyond an end,
+    the bound leads back.
+    """
+    room, step = ends * SIDES, acceleration * dt
+    braking = np.sqrt(step * step + (acceleration + acceleration) * np.abs(room)) - step
+    bounds = np.minimum(braking, min(_APPROACH, 0.5 / dt) * room)
+    return -bounds[0], bounds[1]
+
+
+def share_within(velocity: Array, lower: Array, upper: Array, slack: float = 1e-3) -> float:
+    """The largest share of a velocity, up to 1, that takes no axis past its bound.
+
+    An axis that needs less than `slack` does not hold the others back.
+    """
+    allowed = np.maximum(np.where(velocity > 0.0, upper, -lower), 0.0)
+    return min(1.0, float(((allowed + slack + 1e-300) / (np.abs(velocity) + 1e-300)).min()))
+
+
+def clip(values: Array, lower: Array, upper: Array) -> Array:
+    """`numpy.clip` at a third of its cost."""
+    return np.minimum(np.maximum(values, lower), upper)
+
+
+class Limit:
+    """A bound on each axis of a velocity or acceleration, and on its effect at the hand."""
+
+    def __init__(self, axes: Array, linear: float, angular: float) -> None:
+        self.axes = axes
+        self._linear, self._angular = linear, angular
+
+    def hand_load(self, twist: Array) -> float:
+        x, y, z, *turn = twist.tolist()
+        return max(math.hypot(x, y, z) / self._linear, math.hypot(*turn) / self._angular)
+
+    def load(self, vector: Array, jacobian: Array | None) -> float:
+        """How many times the limit a vector takes."""
+        load: float = max(map(abs, (vector / self.axes).tolist()))
+        return load if jacobian is None else max(load, self.hand_load(jacobian @ vector))
+
+    def scaled(self, vector: Array, jacobian: Array | None, factor: float = 1.0) -> Array:
+        """`vector`, shortened where need be to lie within `factor` times the limit."""
+        load = self.load(vector, jacobian)
+        return vector if load <= factor else vector * (factor / load)

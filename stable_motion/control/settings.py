@@ -1,0 +1,131 @@
+"""Every parameter of the motion generator, declared once with its type, range and text."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import Field, model_validator
+
+from stable_motion.errors import StableMotionError
+from stable_motion.files import find
+from stable_motion.schema import Record
+
+Positive = Annotated[float, Field(gt=0.0)]
+
+
+def _field(default: Any, text: str, **limits: Any) -> Any:
+    return Field(default, description=text, **limits)
+
+
+class Settings(Record):
+    """SI units throughout. A pose is x y z qx qy qz qw."""
+
+    robot: str = _field("", "Robot file, or a shipped one's name; it gives these their defaults.")
+    model: str = _field("", "Model file, or a shipped one's name.")
+    urdf: str = _field(
+        "", "Path or `package://` address; if empty, the `robot_description` parameter or topic."
+    )
+    robot_description: str = _field("", "The URDF as text.")
+    joints: tuple[str, ...] = _field((), "The controlled joints, in the controller's order.")
+    base_frame: str = _field("", "Frame of goals, poses and twists; if empty, the URDF's root.")
+    tip_frame: str = _field("", "The URDF frame that a Cartesian model moves.")
+    tool: tuple[float, ...] = _field((), "Position or pose of the tool on the tip.")
+    goal: tuple[float, ...] = _field(
+        (), "Where the motion ends: a position, a pose, or a value for each of `joints`."
+    )
+    scale: Positive = _field(
+        1.0, "Size of the motion about its goal; turns of the hand keep theirs."
+    )
+    workspace: tuple[float, ...] = _field(
+        (), "A box that the hand stays in: least x y z, then greatest x y z."
+    )
+    state: Literal["joint_states", "pose"] = _field(
+        "joint_states", "What is measured: `joint_states` or `pose`."
+    )
+    command: Literal["joint_position", "joint_velocity", "twist", "pose"] = _field(
+        "joint_position",
+        "What is commanded: `joint_position`, `joint_velocity`, `twist` or `pose`.",
+    )
+    rate: float = _field(500.0, "Commands a second, 20 to 2000.", ge=20.0, le=2000.0)
+    speed: Positive = _field(
+        1.0, "Time scale, up to 10; can change while running, and lifts no limit.", le=10.0
+    )
+    state_timeout: Positive = _field(0.1, "Age in seconds at which a state is stale.", le=1.0)
+    seed: int = _field(-1, "The variation to run; -1 is the typical motion.", ge=-1, lt=2**32)
+    autostart: bool = _field(False, "Start once, as soon as the state is complete.")
+    max_joint_speed: Positive = _field(0.5, "rad/s or m/s; the URDF's limit applies where lower.")
+    max_joint_acceleration: Positive = _field(4.0, "rad/s² or m/s².")
+    max_linear_speed: Positive = _field(0.25, "Of the hand, m/s.")
+    max_linear_acceleration: Positive = _field(2.0, "Of the hand, m/s².")
+    max_angular_speed: Positive = _field(1.0, "Of the hand, rad/s.")
+    max_angular_acceleration: Positive = _field(8.0, "Of the hand, rad/s².")
+    lead: Positive = _field(
+        0.1, "How far a position command may lead a joint: rad, 0.1 at most.", le=0.1
+    )
+    linear_lead: Positive = _field(
+        0.05, "How far a pose command may lead the hand along each axis: m, 0.1 at most.", le=0.1
+    )
+    angular_lead: Positive = _field(0.2, "The same about each axis: rad, 0.5 at most.", le=0.5)
+    joint_tolerance: Positive = _field(0.003, "`reached` needs each joint this near its goal, rad.")
+    linear_tolerance: Positive = _field(0.002, "`reached` needs the hand this near its goal, m.")
+    angular_tolerance: Positive = _field(0.008, "And its orientation this near, rad.")
+
+    @property
+    def commands_joints(self) -> bool:
+        return self.command.startswith("joint_")
+
+    @property
+    def commands_position(self) -> bool:
+        return self.command in ("joint_position", "pose")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "Settings":
+        if self.state == "pose" and self.commands_joints:
+            raise ValueError("with `state` pose, `command` must be twist or pose")
+        if len(set(self.joints)) != len(self.joints):
+            raise ValueError("`joints` names a joint twice")
+        box = self.workspace
+        if box and (len(box) != 6 or any(box[axis] >= box[axis + 3] for axis in range(3))):
+            raise ValueError("`workspace` must be the least x y z, then the greatest x y z")
+        if self.state_timeout < 1.0 / self.rate:
+            raise ValueError("`state_timeout` must be at least one period, 1 / `rate`")
+        return self
+
+
+class Simulation(Record):
+    """How the simulated arm behaves, and what it shows by default."""
+
+    model: str = ""
+    home: tuple[float, ...]  # joint positions from which a posture for the start is sought
+    stiffness: Positive  # Nm/rad
+    damping: Positive  # Nm s/rad
+    armature: Positive = 0.01  # rotor inertia at the joint, kg m²
+
+
+class RobotFile(Record):
+    """One robot: the generator's parameters for it, and its simulation."""
+
+    parameters: dict[str, Any]
+    simulation: Simulation | None = None
+
+
+def read_robot(name: str) -> tuple[Settings, Simulation | None]:
+    """A robot file's settings and simulation. A relative `urdf` is taken from the file's folder."""
+    path = find(name, "robot", "config", ".yaml")
+    robot = RobotFile.from_yaml(path)
+    settings = Settings.parse(robot.parameters, str(path))
+    if settings.urdf and "://" not in settings.urdf:
+        settings = settings.model_copy(update={"urdf": str(path.parent / settings.urdf)})
+    return settings, robot.simulation
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def configure(parameters: Mapping[str, Any], schema: type[S]) -> S:
+    """Settings from parameters, over the defaults of the robot file that they name."""
+    robot = str(parameters.get("robot", ""))
+    defaults = read_robot(robot)[0].model_dump(exclude_unset=True) if robot else {}
+    settings = schema.parse(defaults | dict(parameters), "Bad parameter")
+    if not settings.model:
+        raise StableMotionError("Set `model` to a model file, or to a shipped model's name.")
+    return settings

@@ -1,0 +1,53 @@
+"""Judge from the measurements whether a motion has arrived, or is going nowhere."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal
+
+from stable_motion.arrays import Array
+from stable_motion.control.task import Task
+
+_PERIOD = 0.01  # s: looking more often would only cost time in the tick
+_SMOOTHING = 0.1  # s: sensor noise is averaged over about this long
+_SETTLED = 0.25  # s within the tolerance, so that passing through the goal is not arriving
+_PATIENCE = 5.0  # s without progress, at the taught pace
+
+
+class Watch:
+    """Follows one run."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._error: Array | None = None
+        self._anchor: Array | None = None
+        self._settled = self._stuck = self._unseen = 0.0
+
+    @property
+    def distance(self) -> float:
+        return math.nan if self._error is None else self._task.distance(self._error)
+
+    def judge(
+        self, measured: Callable[[], Any], dt: float, speed: float
+    ) -> tuple[Literal["reached", "stalled", "fault"], str] | None:
+        """The state and reason to end with, if the time has come."""
+        self._unseen += dt
+        if self._unseen < _PERIOD:
+            return None
+        dt, self._unseen = self._unseen, 0.0
+        task, error = self._task, self._task.error(measured())
+        if self._error is not None:
+            error = self._error + min(1.0, dt / _SMOOTHING) * (error - self._error)
+        self._error = error
+        self._settled = self._settled + dt if task.tolerances(error) < 1.0 else 0.0
+        if self._settled >= _SETTLED:
+            return "reached", f"{task.describe(error)} from the goal"
+
+        self._stuck += dt * min(speed, 1.0)
+        if self._anchor is None or task.tolerances(error - self._anchor) > 0.5:
+            self._anchor, self._stuck = error, 0.0
+        if self._stuck > _PATIENCE:
+            return "stalled", (
+                f"the arm has stopped {task.describe(error)} from the goal: it is held, "
+                "is at a limit, or does not take the commands"
+            )
+        return None

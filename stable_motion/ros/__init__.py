@@ -1,0 +1,1 @@
+"""Thin ROS 2 nodes, and the list of processes that bring a robot up."""

@@ -1,0 +1,158 @@
+"""The node that runs a model on an arm. It converts messages and keeps time; Controller decides."""
+
+import sys
+import time
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.clock import Clock, ClockType
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+
+from stable_motion.control.controller import Controller, Status
+from stable_motion.control.sensing import JointSensor, PoseSensor
+from stable_motion.control.settings import Settings
+from stable_motion.control.urdf import read_urdf
+from stable_motion.errors import StableMotionError
+from stable_motion.model import load
+from stable_motion.ros import messages
+from stable_motion.ros.node import LATCHED, STATES, ConfiguredNode, run
+
+_NO_URDF = Status("waiting", "no URDF: set `urdf`, or publish robot_description")
+_PATH_POSES = 100
+
+
+class MotionGenerator(ConfiguredNode[Settings]):
+    def __init__(self) -> None:
+        super().__init__("motion_generator", Settings)
+        settings = self.settings
+        self._model = load(settings.model)
+        self._controller: Controller | None = None
+        self._command = messages.COMMAND_TYPES[settings.command]()
+        self._commands = self.create_publisher(type(self._command), "commands", 1)
+        self._statuses = self.create_publisher(DiagnosticStatus, "~/status", LATCHED)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._paths = self.create_publisher(Path, "~/path", LATCHED)
+        self._reported: Status | None = None
+        self._diagnosed = 0.0
+
+        urdf = read_urdf(settings)
+        if urdf or settings.state == "pose":
+            self._connect(urdf)
+        else:
+            self.create_subscription(String, "robot_description", self._on_urdf, LATCHED)
+        self.create_service(Trigger, "~/start", self._on_start)
+        self.create_service(Trigger, "~/stop", self._on_stop)
+        self.add_on_set_parameters_callback(self._on_parameters)
+        self.create_timer(0.1, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def finish(self) -> None:
+        """Brake on our own time, since the ROS clock may have stopped."""
+        if self._controller is None:
+            return
+        self._controller.stop("the process was told to end")
+        now, period = self.seconds(), 1.0 / self.settings.rate
+        while self._controller.commanding:
+            time.sleep(period)
+            now += period
+            self._send(self._controller, now)
+        self._report()
+
+    def _on_urdf(self, message: String) -> None:
+        if self._controller is None:
+            self._connect(message.data)
+
+    def _connect(self, urdf: str) -> None:
+        self._controller = controller = Controller(self._model, self.settings, urdf)
+        sensor = controller.sensor
+
+        def on_state(message: Any) -> None:
+            now, stamp = self.seconds(), messages.seconds(message.header.stamp)
+            if isinstance(sensor, JointSensor):
+                sensor.observe(now, message.name, message.position, stamp)
+            elif isinstance(sensor, PoseSensor):
+                sensor.observe(now, message.header.frame_id, messages.read(message), stamp)
+
+        def on_tick() -> None:
+            state = controller.state
+            controller.heard = controller.commanding or self._commands.get_subscription_count() > 0
+            self._send(controller, self.seconds())
+            if controller.state != state:
+                self._report()
+
+        kind = JointState if isinstance(sensor, JointSensor) else PoseStamped
+        self.create_subscription(kind, sensor.topic, on_state, STATES)
+        self.create_timer(1.0 / self.settings.rate, on_tick)
+
+    def _send(self, controller: Controller, now: float) -> None:
+        command = controller.tick(now)
+        if command is not None:
+            frame = controller.base_frame
+            self._commands.publish(messages.write(self._command, command, frame, now))
+
+    def _on_start(self, _: Any, response: Trigger.Response) -> Trigger.Response:
+        try:
+            if self._controller is None:
+                raise StableMotionError(f"Cannot start: {_NO_URDF.reason}.")
+            self._controller.start(self.seconds())
+            response.success, response.message = True, f"run {self._controller.status.run}"
+        except StableMotionError as refusal:
+            response.message = str(refusal)
+            self.get_logger().warning(response.message)
+        self._report()
+        return response
+
+    def _on_stop(self, _: Any, response: Trigger.Response) -> Trigger.Response:
+        if self._controller is not None:
+            self._controller.stop()
+        else:
+            self.settings = self.settings.model_copy(update={"autostart": False})
+        response.success = True
+        return response
+
+    def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
+        changes = {p.name: p.value for p in parameters if p.name in Settings.model_fields}
+        try:
+            self.settings = Settings.parse(self.settings.model_dump() | changes, "Bad parameter")
+        except StableMotionError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        if self._controller is not None:
+            self._controller.speed = self.settings.speed
+        return SetParametersResult(successful=True)
+
+    def _report(self) -> None:
+        status, last = self._controller.status if self._controller else _NO_URDF, self._reported
+        message = messages.status_message(
+            status, self.get_fully_qualified_name(), self.settings.robot
+        )
+        self._statuses.publish(message)
+        self._reported = status
+        changed = last is None or (status.state, status.reason) != (last.state, last.reason)
+        if changed:
+            self.get_logger().info(f"{status.state}{': ' if status.reason else ''}{status.reason}")
+        if changed or time.monotonic() > self._diagnosed + 1.0:
+            self._diagnosed = time.monotonic()
+            report = messages.stamp(DiagnosticArray(status=[message]), self.seconds())
+            self._diagnostics.publish(report)
+        if self._controller is not None and status.run != (last.run if last else 0):
+            self._publish_path(self._controller)
+
+    def _publish_path(self, controller: Controller) -> None:
+        now, frame, poses = self.seconds(), controller.base_frame, controller.path
+        path = messages.stamp(Path(), now)
+        path.header.frame_id = frame
+        thinned = poses[:: -(1 + len(poses) // _PATH_POSES)][::-1]
+        path.poses = [messages.write(PoseStamped(), pose, frame, now) for pose in thinned]
+        self._paths.publish(path)
+
+
+def main() -> int:
+    return run(MotionGenerator)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

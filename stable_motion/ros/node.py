@@ -1,0 +1,94 @@
+"""What the nodes share: parameters from a settings record, and a life cycle that ends cleanly."""
+
+import gc
+import signal
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.experimental import EventsExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+
+from stable_motion.control.settings import Settings, configure
+from stable_motion.errors import StableMotionError
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+STATES = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches any publisher
+
+_ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
+_CHANGEABLE = ("speed",)
+
+S = TypeVar("S", bound=Settings)
+
+
+class ConfiguredNode(Node, Generic[S]):
+    """A node whose parameters are the fields of a settings record.
+
+    Attributes:
+        exit_code: Set it to end the process.
+    """
+
+    def __init__(self, name: str, schema: type[S]) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        self.exit_code: int | None = None
+        given = {
+            name: parameter.value
+            for name, parameter in self.get_parameters_by_prefix("").items()
+            if not name.startswith(_ROS_OWN)
+        }
+        self.settings = configure({k: v for k, v in given.items() if v is not None}, schema)
+        for name, field in schema.model_fields.items():
+            if name in given:
+                self.undeclare_parameter(name)
+            value: Any = getattr(self.settings, name)
+            descriptor = ParameterDescriptor(
+                description=field.description,
+                read_only=name not in _CHANGEABLE,
+                dynamic_typing=True,
+            )
+            value = (list(value) or None) if isinstance(value, tuple) else value
+            self.declare_parameter(name, value, descriptor, ignore_override=True)
+        self._sim_time = self.get_parameter("use_sim_time").value
+
+    def seconds(self) -> float:
+        """ROS time. Unless simulated it is the system's, which is far cheaper to read directly."""
+        return float(self.get_clock().now().nanoseconds * 1e-9) if self._sim_time else time.time()
+
+    def finish(self) -> None:
+        """Called once however the process ends, while it can still publish."""
+
+
+def run(make_node: Callable[[], ConfiguredNode[Any]]) -> int:
+    """Spin a node until it sets its exit code or is told to end; return the process's code."""
+    told: list[int] = []
+    # rclpy's own handlers would shut the context down before a stop could be sent.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: told.append(number))
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        print(f"error: ROS cannot start with these arguments: {error}", file=sys.stderr)
+        return 2
+    try:
+        node = make_node()
+        executor = EventsExecutor()
+        executor.add_node(node)
+        gc.freeze()  # a full collection of everything imported would take tens of ticks
+        try:
+            while node.exit_code is None and not told:
+                executor.spin_once(timeout_sec=0.05)
+        finally:
+            node.finish()
+            executor.shutdown()
+            node.destroy_node()
+        return node.exit_code or 0
+    except StableMotionError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    finally:
+        rclpy.try_shutdown()
