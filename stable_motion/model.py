@@ -13,8 +13,8 @@ from stable_motion.errors import StableMotionError
 from stable_motion.files import PathLike, find, read_bytes, write_atomically
 from stable_motion.spaces import SPACES
 
-_STEPS_PER_DURATION = 100  # a longer step is split, since Euler would leave the taught path
-_MAX_SUBSTEPS = 200
+_STEPS_PER_DURATION = 400  # a longer step is split, since Euler would leave the taught path
+_MAX_SUBSTEPS = 400
 _MAX_ROLLOUT_NUMBERS = 500_000_000
 
 

@@ -1,4 +1,4 @@
-# Someone shoves the hand outwards and up, two seconds into the motion.
+# Someone leans on the hand for a second, halfway through the motion.
 seed: 0
 pushes:
-  - {start: 2.0, duration: 0.7, force: [0.0, -26.0, 14.0]}
+  - {start: 3.0, duration: 1.0, force: [0.0, 0.0, -25.0]}

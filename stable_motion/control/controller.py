@@ -22,6 +22,7 @@ State = Literal["waiting", "ready", "running", "reached", "stopped", "stalled", 
 
 _LONGEST_TICK = 2.0  # periods: a late tick does not make up for lost time with a large step
 _REPEAT_STOP = 0.2  # s: a controller holds its last command for ever, and one message can be lost
+_EASE_IN = 0.8  # s: the flow gathers pace over this long, while the integral term takes the weight
 _UNMOVED = 0.005  # rad or m: an arm this near where it was left is still held by our last command
 
 
@@ -176,7 +177,8 @@ class Controller:
         try:
             verdict = self._watch.judge(lambda: self.drive.in_task(measured), dt, self.speed)
             if verdict is None:
-                self.drive.advance(measured, dt, self.speed)
+                ease = min(1.0, (now - self._began + self._period) / _EASE_IN) ** 2
+                self.drive.advance(measured, dt, ease * self.speed)
         except StableMotionError as error:
             verdict = "fault", str(error)
         if verdict is not None:

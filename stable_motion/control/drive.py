@@ -1,5 +1,6 @@
 """One tick of command generation: the flow, the arm's limits, and a bounded lead."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -13,9 +14,11 @@ from stable_motion.control.limits import SIDES, Limit, clip, share_within, stopp
 from stable_motion.control.poses import moved, pose_difference
 from stable_motion.control.settings import Settings
 from stable_motion.control.task import CartesianTask, Task
+from stable_motion.errors import StableMotionError
 
 _DROOP_GAIN = 3.0  # 1/s, of the integral term
 _DROOP_SHARE = 0.85  # of the lead that the integral term may take; the rest is for moving
+_TAUT = 20.0  # 1/s: how fast the last of the lead is used up, and an excess given back
 _JOINT_MARGIN = 0.01  # rad or m that commands keep from the ends of a joint's range
 
 Bounds = tuple[Array, Array]
@@ -70,19 +73,23 @@ class Drive(ABC):
         if not self._integrates:
             self.position = measured
         wanted, lower, upper = self._follow(self._moved(self.position, -self.droop), dt, speed)
+        if not math.isfinite(wanted.dot(wanted)):
+            raise StableMotionError("the model gave a velocity that is not a number")
         self.slowdown = 1.0 / max(1.0, self._speed.load(wanted, self._jacobian))
         wanted, correction = self.slowdown * wanted, self._zero
         if self._integrates:
             lead = self._difference(self.position, measured)
-            backward, forward = stoppable(self._leads - lead, self._acceleration.axes, dt)
+            backward, forward = stoppable(self._leads - lead, self._acceleration.axes, dt, _TAUT)
             lower, upper = clip(backward, lower, upper), clip(forward, lower, upper)
-            correction = self._integrate_droop(lead, dt, (lower, upper))
+        bounds = self._or_rest(lower, upper)
+        if self._integrates:
+            correction = self._integrate_droop(lead, dt, bounds)
         wanted = wanted * share_within(wanted, lower - correction, upper - correction)
-        self._accelerate(clip(wanted + correction, lower, upper), dt, (lower, upper))
+        self._accelerate(clip(wanted + correction, lower, upper), dt, bounds)
 
     def brake(self, dt: float) -> None:
         """Slow down along the current direction; needs no measurement."""
-        self._accelerate(self._zero, dt, self._range(dt))
+        self._accelerate(self._zero, dt, self._or_rest(*self._range(dt)))
 
     @abstractmethod
     def in_task(self, state: Any) -> Any:
@@ -109,20 +116,26 @@ class Drive(ABC):
     def _integrate_droop(self, lead: Array, dt: float, bounds: Bounds) -> Array:
         """The integral term's rate. A held arm uses up the lead, whose bounds then freeze it."""
         rate = _DROOP_GAIN * (clip(lead, *self._most_droop) - self.droop)
-        rate = clip(rate, np.minimum(bounds[0], self._zero), np.maximum(bounds[1], self._zero))
+        rate = clip(rate, *bounds)
         self.droop = self.droop + dt * rate
         return rate
 
     def _accelerate(self, target: Array, dt: float, bounds: Bounds) -> None:
-        jacobian, last = self._jacobian, self.velocity
-        target = self._speed.scaled(target, jacobian)
-        velocity = last + self._acceleration.scaled(target - last, jacobian, dt)
-        inside = clip(velocity, *bounds)
-        if inside.tolist() != velocity.tolist():  # an axis near its bound brakes as hard as it may
+        """Axes that near a bound brake first; what acceleration is left goes towards the target."""
+        jacobian, velocity, budget = self._jacobian, self.velocity, dt
+        braked = clip(velocity, *bounds)
+        if braked.tolist() != velocity.tolist():
             step = self._acceleration.axes * dt
-            velocity = clip(self._speed.scaled(inside, jacobian), last - step, last + step)
-        self.velocity = velocity
-        self.position = self._moved(self.position, dt * velocity)
+            change = clip(braked - velocity, -step, step)
+            velocity = velocity + change
+            budget = max(0.0, dt - self._acceleration.load(change, jacobian))
+        change = self._speed.scaled(target, jacobian) - velocity
+        self.velocity = velocity + self._acceleration.scaled(change, jacobian, budget)
+        self.position = self._moved(self.position, dt * self.velocity)
+
+    def _or_rest(self, lower: Array, upper: Array) -> Bounds:
+        """Bounds widened to allow standing still, where they would force the way back."""
+        return np.minimum(lower, self._zero), np.maximum(upper, self._zero)
 
     def _hand_bounds(self, hand: pin.SE3, dt: float) -> Bounds | None:
         if self._workspace is None:
@@ -193,14 +206,15 @@ class CartesianDrive(Drive):
     """Commands the tool's pose or twist, and leaves the joints to the robot's own controller."""
 
     def __init__(self, task: Task, settings: Settings) -> None:
-        def limit(linear: float, angular: float) -> Limit:
-            return Limit(np.repeat([linear, angular], 3), linear, angular)
+        def limit(linear: float, angular: float, axis_share: float = 1.0) -> Limit:
+            return Limit(axis_share * np.repeat([linear, angular], 3), linear, angular)
 
         super().__init__(
             task,
             settings,
             limit(settings.max_linear_speed, settings.max_angular_speed),
-            limit(settings.max_linear_acceleration, settings.max_angular_acceleration),
+            # With this share all three axes may brake at once.
+            limit(settings.max_linear_acceleration, settings.max_angular_acceleration, 3**-0.5),
             np.repeat([settings.linear_lead, settings.angular_lead], 3),
         )
         self._jacobian = np.eye(6)

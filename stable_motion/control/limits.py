@@ -7,18 +7,20 @@ import numpy as np
 from stable_motion.arrays import Array
 
 SIDES = np.array([[-1.0], [1.0]])
-_APPROACH = 20.0  # 1/s: the last of the room is closed exponentially, so noise causes no chatter
 
 
-def stoppable(ends: Array, acceleration: Array, dt: float) -> tuple[Array, Array]:
+def stoppable(
+    ends: Array, acceleration: Array, dt: float, gain: float = 5.0
+) -> tuple[Array, Array]:
     """The least and greatest velocities that can still stop between (2, n) ends, seen from here.
 
-    v dt + v^2 / 2a <= room, so braking at `a` from the next tick on stays inside. Beyond an end,
-    the bound leads back.
+    v dt + v^2 / 2a <= room, so braking at `a` from the next tick on stays inside. The last of the
+    room is closed at `gain` per second, so that neither noise nor an arm that lags overshoots it.
+    Beyond an end, the bound leads back.
     """
     room, step = ends * SIDES, acceleration * dt
     braking = np.sqrt(step * step + (acceleration + acceleration) * np.abs(room)) - step
-    bounds = np.minimum(braking, min(_APPROACH, 0.5 / dt) * room)
+    bounds = np.minimum(braking, min(gain, 0.5 / dt) * room)
     return -bounds[0], bounds[1]
 
 

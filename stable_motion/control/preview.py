@@ -18,6 +18,7 @@ _DT = 0.025
 _MAX_STEPS = 12_000  # five minutes of motion
 _PACE = 6.0  # s: the motion is tried at a pace that takes about this long, limits permitting
 _MAX_DEVIATION = 0.03  # m, or rad for joints: the way that the arm may fail to go, added up
+_MAX_SIZE = 10.0  # m, beyond any arm
 _LEAST_SHARE = 0.05  # of the flow's velocity; an arm that manages less is blocked
 
 
@@ -30,6 +31,12 @@ def preview(drive: Drive, start: Any, arm: Arm | None, settings: Settings) -> li
     cartesian = isinstance(task, CartesianTask)
     weights = TWIST_WEIGHTS if cartesian else 1.0
     speed = max(1.0, task.model.duration / _PACE)
+    size = task.model.metadata.reach * settings.scale
+    if cartesian and size > _MAX_SIZE:
+        raise StableMotionError(
+            f"The motion reaches {size:.0f} m from its goal. If it was taught in millimetres, "
+            "set `scale` to 0.001 or so."
+        )
     drive.begin(start)
     _check_workspace(drive.hand(start), "The hand", settings)
     _check_workspace(task.goal if cartesian else drive.hand(task.goal), "The goal", settings)

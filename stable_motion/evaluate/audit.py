@@ -25,14 +25,14 @@ class Sweep:
     v_rises: int
 
 
-def sweep(model: Model, starts: Array) -> Sweep:
+def sweep(model: Model, starts: Array, dt: float) -> Sweep:
     """Follow (n, d) chart points until all have arrived, or their time is up."""
     radius = ARRIVED * model.metadata.reach
     history, values, rises = [starts], np.full(len(starts), np.inf), 0
     active = np.arange(len(starts))
-    for _ in range(round(DURATIONS * model.duration / model.max_dt)):
+    for _ in range(round(DURATIONS * model.duration / dt)):
         points = history[-1].copy()
-        points[active], value = model.advance(points[active], model.max_dt)
+        points[active], value = model.advance(points[active], dt)
         rises += int((value > values[active]).sum())
         values[active] = value
         history.append(points)
@@ -47,7 +47,9 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
     taught = model.taught_paths if taught is None else taught
     reach = model.metadata.reach
     lower, upper = np.array(model.metadata.box)
-    result = sweep(model, np.vstack([[path[0] for path in taught], _box_starts(lower, upper)]))
+    first = np.array([path[0] for path in taught])
+    dt = 4.0 * model.max_dt  # longer than any step that is run, which only makes arriving harder
+    result = sweep(model, np.vstack([first, _box_starts(lower, upper)]), dt)
     starts, ends = result.paths[:, :1], result.paths[:, -1]
 
     late = ~(norm(ends) < ARRIVED * reach)
@@ -56,8 +58,8 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
         np.minimum(lower, starts) - result.paths, result.paths - np.maximum(upper, starts)
     )
     left_box = int((beyond.max(axis=(1, 2)) > 1e-9 * reach).sum())
-    speed = norm(np.diff(result.paths, axis=1)).max() / model.max_dt / model.metadata.top_speed
-    pairs = list(zip(result.paths, taught, strict=False))
+    speed = norm(np.diff(result.paths, axis=1)).max() / dt / model.metadata.top_speed
+    pairs = list(zip(sweep(model, first, model.max_dt).paths, taught, strict=True))
     errors = [path_error(path, demo, reach) for path, demo in pairs]
     # Of two routes from one start a field can follow only one; that is no failure.
     strays = [

@@ -26,7 +26,7 @@ def plot_model(model: Model) -> Figure:
     geometry = model.geometry
     taught = [_readable(model, path) for path in model.taught_paths]
     starts = np.array([path[0] for path in model.taught_paths])
-    learned = [_readable(model, path) for path in sweep(model, starts).paths]
+    learned = [_readable(model, path) for path in sweep(model, starts, model.max_dt).paths]
     names = _axis_names(model)
     figure = Figure(layout="constrained")
     if len(geometry.weights) == 2:

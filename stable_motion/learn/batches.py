@@ -79,7 +79,8 @@ def _surroundings(samples: Samples, random: np.random.Generator) -> tuple[Array,
     noise = random.normal(size=(_SURROUNDINGS, samples.dimension)) / np.sqrt(samples.dimension)
     states = np.clip(x[random.integers(len(x), size=_SURROUNDINGS)] + spread * noise, *samples.box)
     gaps, nearest = KDTree(x).query(states, eps=0.05)
-    speed = norm(v[nearest])[:, None]
-    targets = v[nearest] + _PULL * speed * (x[nearest] - states)
-    cap = np.maximum(speed, norm(v).mean())
+    cap = np.maximum(norm(v[nearest]), norm(v).mean())[:, None]
+    # Beyond the goal, going on as the demonstrations ended would cancel the pull, and crawl.
+    onward = np.minimum(1.0, norm(x[nearest]) / (gaps + 1e-12))[:, None]
+    targets = onward * v[nearest] + _PULL * cap * (x[nearest] - states)
     return states, targets * np.minimum(1.0, cap / (norm(targets)[:, None] + 1e-12)), gaps

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-TINY = 1e-100  # keeps float64 divisions defined at the goal
+# Keeps divisions defined at the goal. Were it 0 as a float32, it would be optimised away.
+TINY = 1e-30
 
 
 class Lifted(NamedTuple):

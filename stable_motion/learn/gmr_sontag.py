@@ -75,8 +75,8 @@ class GmrSontag(nn.Module):
 def learn(samples: Samples, options: Options, seed: int, progress: Progress) -> GmrSontag:
     field = GmrSontag(samples, options, seed)
     mixture, certificate = field.mixture, field.certificate
-    batches = Batches(samples, field.lift, np.random.default_rng(seed))
-    rollouts = Rollouts(samples)
+    random = np.random.default_rng(seed)
+    batches, rollouts = Batches(samples, field.lift, random), Rollouts(samples, random)
     mixture_rates = [
         ([mixture.roots, mixture.log_weights], 0.02),
         ([mixture.means], 0.003),

@@ -20,13 +20,15 @@ _MAX_PATHS = 12
 _SHARE = 0.96  # of each path; nearer the goal the direction of the field is not defined
 _TRUST = 0.02  # of the reach: the most that one Newton step moves a point
 _PROBE = 2e-3  # of the reach: the finite difference for the field's Jacobian
+_JOLT = 0.002  # of the reach, each step: else the fit could balance a path on a ridge
 _SMOOTH = 0.004  # of the reach: the distance counts squared below this, and plainly above
 
 
 class Rollouts:
     """Paths along a field's direction from the taught starts, by the implicit midpoint rule."""
 
-    def __init__(self, samples: Samples) -> None:
+    def __init__(self, samples: Samples, random: np.random.Generator) -> None:
+        self._random = random
         chosen = slice(None, None, -(-len(samples.x) // _MAX_PATHS))
         x, v = samples.x[chosen], samples.v[chosen]
         knots = np.linspace(0, _SHARE * (x.shape[1] - 1), _STEPS + 1).round().astype(int)
@@ -55,7 +57,9 @@ class Rollouts:
             carry = eye + slopes / size.clamp(
                 min=_PROBE
             )  # capped, or a sharp bend would blow it up
-        change = _accumulate(carry, before + step - after)
+        noise = torch.from_numpy(self._random.standard_normal(step.shape, np.float32))
+        jolts = _JOLT / len(eye) ** 0.5 * noise
+        change = _accumulate(carry, before + step + jolts - after)
         moved = after + change.detach().clamp(-_TRUST, _TRUST)
         self._points = torch.cat([before[:, :1], moved], dim=1)
 
