@@ -1,0 +1,61 @@
+import subprocess
+import sys
+
+import pytest
+from conftest import ROOT
+
+import stable_motion as sm
+from stable_motion.control.settings import Settings
+from stable_motion.ros.bringup import ARGUMENTS, SIMULATION_DOMAIN, plan
+
+SHELL = {
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
+    "ROS_STATIC_PEERS": "robot.invalid",
+    "ROS_DISCOVERY_SERVER": "robot.invalid",
+    "FASTRTPS_DEFAULT_PROFILES_FILE": "robot.xml",
+    "CYCLONEDDS_URI": "robot.xml",
+}
+
+
+@pytest.mark.parametrize("domain", ["", "5", str(SIMULATION_DOMAIN), f"0{SIMULATION_DOMAIN}"])
+def test_a_simulation_leaves_the_shells_discovery_and_domain_behind(domain):
+    planned = plan({}, SHELL | {"ROS_DOMAIN_ID": domain, "HOME": "kept"})
+    environment = planned.environment
+    assert not set(SHELL.items()) & set(environment.items())
+    assert environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert int(environment["ROS_DOMAIN_ID"]) != int(domain or 0)
+    assert f"ROS_DOMAIN_ID={environment['ROS_DOMAIN_ID']}" in planned.notice
+    assert environment["HOME"] == "kept"
+
+
+def test_a_real_robot_gets_no_autostart_and_no_default_model():
+    (generator,) = plan({"sim": "none", "model": "m.onnx"}, SHELL).processes
+    assert not any("autostart" in word for word in generator.ros_arguments)
+    with pytest.raises(sm.StableMotionError, match="model:="):
+        plan({"sim": "none"}, SHELL)
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"domain": "5"}, {"sim": "x"}, {"namespace": "a b"}, {"once": "soon"}]
+)
+def test_bad_arguments_are_named(arguments):
+    with pytest.raises(sm.StableMotionError, match=next(iter(arguments))):
+        plan(arguments, {"ROS_DOMAIN_ID": "5"})
+
+
+def test_every_parameter_is_a_launch_argument_and_documented():
+    assert set(Settings.model_fields) - set(ARGUMENTS) == {"robot_description"}
+    manual = (ROOT / "docs/ros.md").read_text()
+    assert [
+        name for name in (*Settings.model_fields, *ARGUMENTS) if f"`{name}`" not in manual
+    ] == []
+
+
+def test_the_plan_needs_none_of_the_packages_that_ros_lacks():
+    script = """
+import sys
+sys.modules.update(dict.fromkeys(["numpy", "pydantic", "onnxruntime", "rclpy"]))
+from stable_motion.ros.bringup import plan
+print(plan({}, {}))
+"""
+    assert "g1_place" in subprocess.check_output([sys.executable, "-c", script], text=True)
