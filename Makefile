@@ -5,8 +5,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 
 ifdef ROS_DISTRO
-# A sourced ROS 2 brings rclpy and Pinocchio, built against the system's NumPy 1. The venv's own
-# colcon makes the nodes that it builds run in the venv.
+# A sourced ROS 2 brings rclpy and Pinocchio, built against the system's NumPy 1.
 FLAVOUR := $(ROS_DISTRO)
 VENV_OPTIONS := --system-site-packages
 RUN_EXTRAS := sim
@@ -47,9 +46,6 @@ $(VENV):
 
 .venv/.test: .venv/.run
 	$(PIP) -e ".[train,test]" $(PINS)
-ifdef ROS_DISTRO
-	$(PIP) --ignore-installed --no-deps colcon-core
-endif
 	touch $@
 
 .venv/.bench: .venv/.test

@@ -63,6 +63,7 @@ def columns_reversed(text):
         lambda text: "\ufeff" + text.upper(),
         lambda text: "Pouring, first time\nThe time is in seconds\n\n" + text,
         lambda text: "# " + text,
+        lambda text: text.replace("\n", ",remarks\n"),
         columns_reversed,
     ],
 )

@@ -13,12 +13,13 @@ from stable_motion.errors import StableMotionError
 from stable_motion.spaces import Pose
 
 _TIME_NAMES = ("t", "time", "timestamp", "stamp")
+_OUR_NAMES = ("t", *Pose.columns)
 _SEPARATORS = ",;\t "
 _HEADER_WITHIN = 50  # lines
 
 
 def read_table(path: Path, content: bytes) -> tuple[Array, dict[str, Array]]:
-    """The times, and the other columns by name."""
+    """The times, and the other columns by name. Columns of text are left out."""
     try:
         text = io.StringIO(content.decode("utf-8-sig"), newline=None)
     except UnicodeDecodeError:
@@ -48,7 +49,10 @@ def read_table(path: Path, content: bytes) -> tuple[Array, dict[str, Array]]:
         if name in columns:
             raise StableMotionError(f"{path} has two columns named {name!r}. Rename or remove one.")
         if name:
-            columns[name] = _numbers(cells, name, path, decimal_comma=separator != ",")
+            numbers = _numbers(cells, decimal_comma=separator != ",")
+            remarks = np.isnan(numbers).all() and _is_text(cells) and name not in _OUR_NAMES
+            if not remarks:
+                columns[name] = _finite(numbers, cells, name, path)
         elif cells.notna().any():
             raise StableMotionError(
                 f"{path}, line {cells.first_valid_index()} has a value under no heading. "
@@ -80,11 +84,18 @@ def _canonical(cell: str) -> str:
     return name.lower() if name.lower() in Pose.columns else name
 
 
-def _numbers(cells: pd.Series, name: str, path: Path, *, decimal_comma: bool) -> Array:
-    values = cells
+def _is_text(cells: pd.Series) -> bool:
+    """Whether a column holds words, such as remarks or a frame's name, rather than lost values."""
+    return bool((~cells.dropna().astype(str).str.lower().isin(["nan", "n/a", "na"])).any())
+
+
+def _numbers(cells: pd.Series, *, decimal_comma: bool) -> Array:
     if decimal_comma and not pd.api.types.is_numeric_dtype(cells):
-        values = cells.astype(str).str.replace(",", ".")
-    numbers: Array = pd.to_numeric(values, errors="coerce").to_numpy(dtype=np.float64)
+        cells = cells.astype(str).str.replace(",", ".")
+    return np.asarray(pd.to_numeric(cells, errors="coerce"), dtype=np.float64)
+
+
+def _finite(numbers: Array, cells: pd.Series, name: str, path: Path) -> Array:
     finite = np.isfinite(numbers)
     if not finite.all():
         line = cells.index[finite.argmin()]
