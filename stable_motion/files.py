@@ -8,9 +8,15 @@ from stable_motion.errors import StableMotionError
 PathLike = str | os.PathLike[str]
 
 
+def as_path(name: PathLike) -> Path:
+    if not isinstance(name, str | os.PathLike):
+        raise StableMotionError(f"Expected the name of a file, and got {name!r:.60}.")
+    return Path(os.path.expanduser(name))
+
+
 def write_atomically(path: PathLike, content: bytes) -> None:
     """Replace `path` with `content`, or leave it as it was."""
-    target = Path(path).expanduser()
+    target = as_path(path)
     partial = target.parent / f".{target.name}.{os.getpid()}.partial"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -48,7 +54,7 @@ def shipped(folder: str) -> Path:
 
 def find(name: PathLike, kind: str, folder: str, suffix: str) -> Path:
     """The file at path `name`, or the shipped one of that name, with or without its suffix."""
-    path = Path(name).expanduser()
+    path = as_path(name)
     if os.path.isfile(path):
         return path
     files = sorted(shipped(folder).glob(f"*{suffix}"))

@@ -9,7 +9,7 @@ from rig import Rig
 
 import stable_motion as sm
 from stable_motion.control.poses import pose_difference, to_se3
-from stable_motion.sim.disturbances import read_scenario
+from stable_motion.sim.disturbances import Scenario, read_scenario
 from stable_motion.sim.outcome import judge
 
 PUSH = read_scenario("push")
@@ -130,6 +130,64 @@ def test_the_first_command_is_the_measured_state_and_a_resumed_one_is_continuous
     rig.run(0.5).start()
     assert rig.finish().state == "reached"
     assert rig.controller.status.run == 2
+    assert_within_limits(rig)
+
+
+@pytest.mark.parametrize("command", ["joint_velocity", "twist"])
+def test_a_restart_after_a_fault_cannot_cut_the_stop_short(command):
+    rig = Rig(command=command).start().run(2.0)
+    rig.reporting = False
+    assert rig.run(0.11).controller.status.state == "fault"
+    rig.reporting = True
+    with pytest.raises(sm.StableMotionError, match="still braking"):
+        rig.start()
+    assert rig.run(1.5).start().finish().state == "reached"
+    assert_within_limits(rig)
+
+
+def test_a_restart_after_the_arm_was_moved_begins_where_it_is():
+    rig = Rig().start().run(1.5)
+    rig.controller.stop()
+    rig.finish()
+    rig.robot.arm.reset(rig.robot.arm.positions + 0.03)
+    rig.obeying = False
+    rig.log.clear()
+    rig.start().run(0.1)
+    assert np.array_equal(*rig.log[0][1:])
+
+
+def test_a_state_from_before_the_clock_jumped_back_is_not_fresh():
+    rig = Rig().run(0.1)
+    rig.reporting, rig.now = False, rig.now - 50.0
+    with pytest.raises(sm.StableMotionError, match="no state"):
+        rig.start()
+
+
+def test_a_turned_waist_is_not_taken_for_a_straight_one():
+    rig = Rig()
+    rig.controller.sensor.observe(rig.now, ["left_knee_joint", "waist_yaw_joint"], [1.0, 0.5])
+    with pytest.raises(sm.StableMotionError, match="waist_yaw_joint away from 0"):
+        rig.start()
+    rig.controller.sensor.observe(rig.now, ["waist_yaw_joint"], [0.0])
+    assert rig.start().controller.status.state == "running"
+
+
+def test_noise_does_not_hide_that_the_arm_is_held():
+    rig = Rig(scenario=Scenario(states=[{"noise": 0.005}])).start().run(1.5)
+    rig.obeying = False
+    assert rig.finish(within=10.0).state == "stalled"
+
+
+def test_a_push_does_not_drag_the_command_out_of_the_workspace():
+    floor = 0.04
+    push = Scenario(pushes=[{"start": 3.0, "duration": 1.5, "force": [0, 0, -38]}])
+    rig, lowest = Rig(scenario=push, workspace=[-1, -1, floor, 1, 1, 1]).start(), np.inf
+    drive = rig.controller.drive
+    while rig.run(0.02).controller.commanding:
+        lowest = min(lowest, drive.hand(drive.position - drive.droop).translation[2])
+    assert rig.controller.status.state == "reached"
+    assert rig.hands(rig.columns()[2])[:, 2].min() < floor - 0.03
+    assert floor - 0.003 < lowest
 
 
 @every_mode
@@ -192,7 +250,7 @@ def test_a_joint_dragged_to_its_limit_is_not_commanded_past_it():
 
 
 @pytest.mark.parametrize("command", ["joint_position", "joint_velocity", "pose"])
-def test_the_commanded_hand_stays_in_the_workspace(command):
+def test_the_hand_stays_in_the_workspace(command):
     ceiling = 0.215
     free = Rig(command=command).start()
     rig = Rig(command=command, workspace=[-1, -1, -1, 1, 1, ceiling]).start()
@@ -227,6 +285,7 @@ def test_a_start_that_the_arm_cannot_follow_is_refused(model, parameters, reason
         ("g1_place", {"tip_frame": "left_rubber_hand"}, "None of `joints` moves"),
         ("g1_place", {"base_frame": "right_elbow_link"}, "is moved by"),
         ("g1_place", {"urdf": "", "robot_description": "<robot"}, "not well-formed"),
+        ("g1_place", {"base_frame": "torso_link"}, "taught with `base_frame` 'pelvis'"),
         ("g1_place", {"goal": [1, 2]}, "`goal` has 2 numbers"),
         ("g1_place", {"tool": [0] * 7}, "not of length 1"),
         ("g1_place", {"rate": 0}, "`rate` is 0"),

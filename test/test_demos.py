@@ -37,6 +37,24 @@ def test_scattered_ends_meet_at_one_goal_and_starts_stay(space):
     assert clean(cleaned) is cleaned
 
 
+@pytest.mark.parametrize("rows", [[0], [70], [70, 71, 72], [-1]])
+def test_a_spike_is_left_out_and_never_becomes_the_goal(rows):
+    demos = taught("euclidean", count=1)
+    expected = clean(demos).states[0]
+    demos.states[0][rows] = 0.0
+    cleaned = clean(demos)
+    assert f"{len(rows)} samples that were spikes" in cleaned.notes[0]
+    assert np.allclose(cleaned.states[0][-1], expected[-1], atol=1e-3)
+    assert np.abs(np.diff(cleaned.states[0], axis=0)).max() < 0.02
+
+
+def test_lost_tracking_is_refused():
+    demos = taught("euclidean", count=1)
+    demos.states[0][-20:] = 0.0
+    with pytest.raises(sm.StableMotionError, match="tracking was lost"):
+        clean(demos)
+
+
 def test_quaternion_sign_flips_change_nothing():
     demos, flipped = taught("pose"), taught("pose")
     for states in flipped.states:
@@ -127,6 +145,7 @@ def test_demonstrations_with_different_goals_get_no_invented_one():
         (([range(5)], [np.ones((5, 2))], "pose"), "7 numbers"),
         (([range(5)], [np.ones((5, 2))], "plane"), "Choose from"),
         (([range(5)], [np.ones((5, 2))], "torus", ["a", "a"]), "2 different labels"),
+        (([range(5)], [np.eye(4)[[0] * 5]], "rotation", "wxyz"), "order qx qy qz qw"),
     ],
 )
 def test_bad_arrays_are_refused(arguments, message):

@@ -62,6 +62,9 @@ def test_a_motion_that_no_field_can_follow_is_refused():
         (lambda m: sm.fit(taught("torus"), "gmr_sontag", rho0=2), "rho0"),
         (lambda m: sm.fit(taught("torus"), seed=-1), "seed"),
         (lambda m: sm.fit("recordings"), "read_demos"),
+        (lambda m: sm.fit(sm.Demonstrations([range(0, 3000, 20)], m.taught_paths[:1])), "seconds"),
+        (lambda m: sm.load(None), "name of a file"),
+        (lambda m: sm.read_demos(None), "name of a file"),
         (lambda m: m.start([0.0, np.nan]), "NaN"),
         (lambda m: m.start([0.0, 1.0, 2.0]), "2 numbers"),
         (lambda m: m.start(m.goal).step([np.inf, 0.0], 0.01), "infinity"),
@@ -84,7 +87,7 @@ import stable_motion as sm
 model = sm.load("g1_raise")
 path = model.rollout(model.starts, 0.01, 500)[0]
 try:
-    sm.fit(sm.Demonstrations([range(501)], [path]))
+    sm.fit(sm.Demonstrations([[step / 100 for step in range(501)]], [path]))
 except sm.StableMotionError as error:
     print(error)
 """

@@ -15,7 +15,17 @@ from stable_motion.learn.export import export
 from stable_motion.learn.guard import SPEED_CAP
 from stable_motion.learn.samples import sample
 
-WEIGHTS = ("trained", 0.1, 1.0, 3.0)  # otherwise the spread of the random weights
+WEIGHTS = (
+    "trained",
+    0.03,
+    0.1,
+    0.3,
+    0.6,
+    1.0,
+    2.0,
+    3.0,
+    5.0,
+)  # otherwise the spread of the random weights
 seeds = st.integers(0, 2**32 - 1)
 durations = st.floats(-6.0, 3.0).map(lambda power: 10.0**power)
 pytestmark = [

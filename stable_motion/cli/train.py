@@ -36,6 +36,7 @@ def run(args: Namespace) -> int:
             demos, args.method, args.seed, progress=lambda done: bar.update(done - bar.n)
         )
     model.save(output)
+    print(f"The motion takes {model.duration:.1f} s and ends at {model.goal.round(4).tolist()}.")
     if model.metadata.audit:
         print(report(model.metadata.audit))
     picture = output.with_suffix(".png")

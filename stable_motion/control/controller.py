@@ -23,7 +23,7 @@ State = Literal["waiting", "ready", "running", "reached", "stopped", "stalled", 
 _LONGEST_TICK = 2.0  # periods: a late tick does not make up for lost time with a large step
 _REPEAT_STOP = 0.2  # s: a controller holds its last command for ever, and one message can be lost
 _EASE_IN = 0.8  # s: the flow gathers pace over this long, while the integral term takes the weight
-_UNMOVED = 0.005  # rad or m: an arm this near where it was left is still held by our last command
+_UNMOVED = 0.05  # rad or m: this near where a start was checked, the check still holds
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,14 @@ class Controller:
         self.speed = settings.speed
         self.heard = True
         self.task = place(model, settings)
-        self.arm = _arm(urdf, settings, cartesian=isinstance(self.task, CartesianTask))
+        cartesian = isinstance(self.task, CartesianTask)
+        self.arm = _arm(urdf, settings, cartesian=cartesian)
         self.base_frame = self.arm.base_frame if self.arm else settings.base_frame
+        _check_frames(model, settings, self.base_frame)
         self.sensor = (
-            JointSensor(settings, self.arm) if self.arm else PoseSensor(settings, self.base_frame)
+            JointSensor(settings, self.arm, locates_hand=cartesian or bool(settings.workspace))
+            if self.arm
+            else PoseSensor(settings, self.base_frame)
         )
         self.drive = make_drive(self.task, self.arm, settings)
         self.path: list[Array] = []
@@ -67,8 +71,7 @@ class Controller:
         self._ending: tuple[State, str] = ("stopped", "")
         self._run = self._ticks = 0
         self._last_tick = self._began = self._quiet = 0.0
-        self._left_at: Array | None = None
-        self._checked_at: Array | None = None
+        self._checked_at = np.zeros(0)
 
     @property
     def commanding(self) -> bool:
@@ -92,6 +95,8 @@ class Controller:
         """Begin a run with the next fresh state, or raise with the reason for refusing."""
         if self.state == "running":
             raise StableMotionError("A motion is running. Stop it, or wait for its end.")
+        if self.commanding:
+            raise StableMotionError("The last run is still braking. Start again in half a second.")
         if problem := self._unready(now):
             raise StableMotionError(f"Cannot start: {problem}.")
         # Where the joints are known, the reach is checked on them even for Cartesian commands.
@@ -162,10 +167,10 @@ class Controller:
             if now - self._quiet > 2.0 * self.settings.state_timeout:
                 self.end("fault", problem or f"{self.sensor.topic} stopped")
             return None
-        if not self._still_at(self._checked_at, within=10 * _UNMOVED):
+        if np.abs(self._snapshot() - self._checked_at).max() > _UNMOVED:
             self.end("fault", "the arm moved while its start was checked; start it from rest")
             return None
-        self.drive.begin(self._measured(), keep_command=self._still_at(self._left_at, _UNMOVED))
+        self.drive.begin(self._measured())
         self._phase, self._began, self._last_tick = "moving", now, now
         return self._command()
 
@@ -190,8 +195,6 @@ class Controller:
             self._quiet += dt
         if self._quiet >= _REPEAT_STOP:
             self._phase, (self.state, self._reason) = "idle", self._ending
-            # After a stall or a fault, the last command may be pressing on something.
-            self._left_at = self._snapshot() if self.state in ("reached", "stopped") else None
 
     def _measured(self) -> Any:
         """The state in the coordinates that are commanded."""
@@ -203,14 +206,25 @@ class Controller:
         value = self.sensor.value
         return value if self.arm else value.homogeneous
 
-    def _still_at(self, snapshot: Array | None, within: float) -> bool:
-        return snapshot is not None and np.abs(self._snapshot() - snapshot).max() < within
-
     def _command(self) -> Array:
         drive: Drive = self.drive
         if not self.settings.commands_position:
             return drive.velocity
         return drive.position if self.settings.commands_joints else pin.SE3ToXYZQUAT(drive.position)
+
+
+def _check_frames(model: Model, settings: Settings, base_frame: str) -> None:
+    """The taught goal means something only in the frames that it was taught in."""
+    frames = {
+        "base_frame": (model.metadata.base_frame, base_frame),
+        "tip_frame": (model.metadata.tip_frame, settings.tip_frame),
+    }
+    for name, (taught, given) in frames.items():
+        if taught and given and taught != given and not settings.goal:
+            raise StableMotionError(
+                f"The model was taught with `{name}` {taught!r}, not {given!r}. "
+                "Use that frame, or place the motion with `goal`."
+            )
 
 
 def _arm(urdf: str, settings: Settings, *, cartesian: bool) -> Arm | None:

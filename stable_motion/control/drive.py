@@ -19,7 +19,7 @@ from stable_motion.errors import StableMotionError
 _DROOP_GAIN = 3.0  # 1/s, of the integral term
 _DROOP_SHARE = 0.85  # of the lead that the integral term may take; the rest is for moving
 _TAUT = 20.0  # 1/s: how fast the last of the lead is used up, and an excess given back
-_JOINT_MARGIN = 0.01  # rad or m that commands keep from the ends of a joint's range
+_JOINT_MARGIN = 0.002  # rad or m that commands keep from the ends of a joint's range
 
 Bounds = tuple[Array, Array]
 
@@ -41,7 +41,7 @@ class Drive(ABC):
         slowdown: The share of that which the speed limits allowed.
     """
 
-    position: Any
+    position: Any = None
     wish: Array
     able: Array
     slowdown: float
@@ -61,9 +61,17 @@ class Drive(ABC):
         self._zero = np.zeros(len(lead))
         self.velocity = self.droop = self._zero
 
-    def begin(self, measured: Any, *, keep_command: bool = False) -> None:
-        """Start at rest from the measured state, or from the command that holds the arm there."""
-        if not (keep_command and self._integrates):
+    def begin(self, measured: Any) -> None:
+        """Start at rest from the measured state, or from the last command if that bears the arm.
+
+        It does if the arm is where the droop puts it. An arm that was moved is not, nor is one that
+        stalled, since the droop never takes the whole lead.
+        """
+        bears = self._integrates and self.position is not None
+        if bears:
+            strain = self._difference(self.position, measured) - self.droop
+            bears = bool((np.abs(strain) < 0.9 * (1.0 - _DROOP_SHARE) * self._leads[1]).all())
+        if not bears:
             self.position = measured
         self.velocity, self.droop = self._zero, self._difference(self.position, measured)
         self.task.begin(self.in_task(measured))
@@ -85,7 +93,7 @@ class Drive(ABC):
         if self._integrates:
             correction = self._integrate_droop(lead, dt, bounds)
         wanted = wanted * share_within(wanted, lower - correction, upper - correction)
-        self._accelerate(clip(wanted + correction, lower, upper), dt, bounds)
+        self._accelerate(self._confined(clip(wanted + correction, lower, upper)), dt, bounds)
 
     def brake(self, dt: float) -> None:
         """Slow down along the current direction; needs no measurement."""
@@ -112,6 +120,10 @@ class Drive(ABC):
 
     @abstractmethod
     def _moved(self, position: Any, by: Array) -> Any: ...
+
+    def _confined(self, velocity: Array) -> Array:
+        """Without the part that would take the hand out of the workspace."""
+        return velocity  # a Cartesian command's own bounds see to that
 
     def _integrate_droop(self, lead: Array, dt: float, bounds: Bounds) -> Array:
         """The integral term's rate. A held arm uses up the lead, whose bounds then freeze it."""
@@ -162,6 +174,7 @@ class JointDrive(Drive):
         )
         self._arm = arm
         self._cartesian = isinstance(task, CartesianTask)
+        self._walls: Bounds | None = None  # on the hand's linear velocity
         self._ik = DifferentialIK(arm.lower, arm.upper)
         margin = np.minimum(_JOINT_MARGIN, 0.01 * (arm.upper - arm.lower))
         self._ends = np.array([arm.lower + margin, arm.upper - margin])
@@ -173,24 +186,31 @@ class JointDrive(Drive):
         return self._arm.tool(state)[0] if self._arm.has_tip else None
 
     def _follow(self, reference: Array, dt: float, speed: float) -> tuple[Array, Array, Array]:
-        bounds = self._range(dt)
-        hand_bounds = None
+        self._ranges = bounds = self._range(dt)
         if self._arm.has_tip:
             hand, self._jacobian = self._arm.tool(reference)
-            hand_bounds = self._hand_bounds(hand, dt)
+            self._walls = self._hand_bounds(hand, dt)
         jacobian = self._jacobian
         if self._cartesian and jacobian is not None:
             twist = self.task.velocity(hand, dt, speed)
             self.wish = twist / max(1.0, self._speed.hand_load(twist))
-            velocity = self._ik.solve(reference, jacobian, self.wish, bounds, hand_bounds)
+            velocity = self._ik.solve(reference, jacobian, self.wish, bounds, self._walls)
             self.able = jacobian @ velocity
         else:
             self.wish = self._speed.scaled(self.task.velocity(reference, dt, speed), jacobian)
-            velocity = clip(self.wish, *bounds)
-            if hand_bounds is not None and jacobian is not None:
-                velocity *= share_within(jacobian[:3] @ velocity, *hand_bounds, slack=0.0)
-            self.able = velocity
+            self.able = velocity = clip(self._confined(self.wish), *bounds)
         return velocity, *bounds
+
+    def _confined(self, velocity: Array) -> Array:
+        if self._walls is None or self._jacobian is None:
+            return velocity
+        linear = self._jacobian[:3]
+        hand = linear @ velocity
+        excess = hand - clip(hand, *self._walls)
+        if not excess.any():
+            return velocity
+        change = linear.T @ np.linalg.solve(linear @ linear.T + 1e-6 * np.eye(3), excess)
+        return clip(velocity - change, *self._ranges)
 
     def _range(self, dt: float) -> Bounds:
         return stoppable(self._ends - self.position, self._acceleration.axes, dt)

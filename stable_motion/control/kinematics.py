@@ -19,6 +19,7 @@ class Arm:
     Attributes:
         lower, upper, max_speed: The URDF's limits, infinite where it has none.
         continuous: Which joints turn without end.
+        assumed: The other joints between base and tip, on which the tool's pose depends too.
     """
 
     def __init__(self, urdf: str, settings: Settings) -> None:
@@ -58,6 +59,9 @@ class Arm:
                 model.jointPlacements[index] = base.placement.actInv(model.jointPlacements[index])
         self._tool = self._add_tool(settings) if settings.tip_frame else None
         self._data = model.createData()
+        ends = (self.base_frame, settings.tip_frame or self.base_frame)
+        above_base, above_tip = (_joints_above(full, name) for name in ends)
+        self.assumed = (above_base ^ above_tip) - set(settings.joints)
 
     @property
     def has_tip(self) -> bool:
@@ -90,6 +94,11 @@ class Arm:
         placement = tip.placement * parse_pose(settings.tool, "tool")
         frame = pin.Frame("stable_motion_tool", tip.parentJoint, 0, placement, pin.OP_FRAME)
         return int(self._model.addFrame(frame))
+
+
+def _joints_above(model: pin.Model, frame: str) -> set[str]:
+    parent = next(each.parentJoint for each in model.frames if each.name == frame)
+    return {model.names[index] for index in model.supports[parent]}
 
 
 def _joint_kinds(urdf: str) -> dict[str, str]:

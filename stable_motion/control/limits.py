@@ -6,6 +6,7 @@ import numpy as np
 
 from stable_motion.arrays import Array
 
+_SLACK = 1e-3  # an axis that needs a velocity this small does not hold the others back
 SIDES = np.array([[-1.0], [1.0]])
 
 
@@ -24,13 +25,10 @@ def stoppable(
     return -bounds[0], bounds[1]
 
 
-def share_within(velocity: Array, lower: Array, upper: Array, slack: float = 1e-3) -> float:
-    """The largest share of a velocity, up to 1, that takes no axis past its bound.
-
-    An axis that needs less than `slack` does not hold the others back.
-    """
+def share_within(velocity: Array, lower: Array, upper: Array) -> float:
+    """The largest share of a velocity, up to 1, that takes no axis past its bound."""
     allowed = np.maximum(np.where(velocity > 0.0, upper, -lower), 0.0)
-    return min(1.0, float(((allowed + slack + 1e-300) / (np.abs(velocity) + 1e-300)).min()))
+    return min(1.0, float(((allowed + _SLACK) / (np.abs(velocity) + 1e-300)).min()))
 
 
 def clip(values: Array, lower: Array, upper: Array) -> Array:

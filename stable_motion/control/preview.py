@@ -87,4 +87,6 @@ def _obstacle(drive: Drive, arm: Arm | None, settings: Settings) -> str:
         room = np.minimum(drive.position - arm.lower, arm.upper - drive.position)
         if room.min() < math.radians(3.0):
             return f"{settings.joints[room.argmin()]} meets its limit"
+    if arm is not None and len(settings.joints) < 6 and isinstance(drive.task, CartesianTask):
+        return f"{len(settings.joints)} joints cannot set both the hand's position and orientation"
     return "the path leads out of reach or through a singularity"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from stable_motion.control.settings import Settings
 from stable_motion.errors import StableMotionError
-from stable_motion.files import read_bytes
+from stable_motion.files import as_path, read_bytes
 
 
 def read_urdf(settings: Settings) -> str:
@@ -19,7 +19,7 @@ def read_urdf(settings: Settings) -> str:
 def resolve(address: str) -> Path:
     """A path, or a `package://` address in a ROS package or in a wheel like example-robot-data."""
     if not address.startswith("package://"):
-        return Path(address.removeprefix("file://")).expanduser()
+        return as_path(address.removeprefix("file://"))
     inside = address.removeprefix("package://")
     prefixes = [Path(path) for path in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)]
     prefixes += [Path(path) / "cmeel.prefix" for path in sys.path]

@@ -10,7 +10,8 @@ from stable_motion.control.task import Task
 _PERIOD = 0.01  # s: looking more often would only cost time in the tick
 _SMOOTHING = 0.1  # s: sensor noise is averaged over about this long
 _SETTLED = 0.25  # s within the tolerance, so that passing through the goal is not arriving
-_PATIENCE = 5.0  # s without progress, at the taught pace
+_STILL = 5.0  # s at the taught pace without moving
+_WANDERING = 30.0  # or moving, without V reaching a new low
 
 
 class Watch:
@@ -20,7 +21,9 @@ class Watch:
         self._task = task
         self._error: Array | None = None
         self._anchor: Array | None = None
-        self._settled = self._stuck = self._unseen = 0.0
+        self._settled = self._still = self._wandering = self._unseen = 0.0
+        self._noise = 0.0  # in tolerances
+        self._lowest = math.inf
 
     @property
     def distance(self) -> float:
@@ -36,18 +39,23 @@ class Watch:
         dt, self._unseen = self._unseen, 0.0
         task, error = self._task, self._task.error(measured())
         if self._error is not None:
-            error = self._error + min(1.0, dt / _SMOOTHING) * (error - self._error)
+            share, surprise = min(1.0, dt / _SMOOTHING), error - self._error
+            self._noise += share * (task.tolerances(surprise) - self._noise)
+            error = self._error + share * surprise
         self._error = error
         self._settled = self._settled + dt if task.tolerances(error) < 1.0 else 0.0
         if self._settled >= _SETTLED:
             return "reached", f"{task.describe(error)} from the goal"
 
-        self._stuck += dt * min(speed, 1.0)
-        if self._anchor is None or task.tolerances(error - self._anchor) > 0.5:
-            self._anchor, self._stuck = error, 0.0
-        if self._stuck > _PATIENCE:
+        self._still += dt * min(speed, 1.0)
+        self._wandering += dt * min(speed, 1.0)
+        if self._anchor is None or task.tolerances(error - self._anchor) > 0.5 + 1.5 * self._noise:
+            self._anchor, self._still = error, 0.0
+        if 0.0 < task.motion.lyapunov < 0.99 * self._lowest:
+            self._lowest, self._wandering = task.motion.lyapunov, 0.0
+        if self._still > _STILL or self._wandering > _WANDERING:
             return "stalled", (
-                f"the arm has stopped {task.describe(error)} from the goal: it is held, "
-                "is at a limit, or does not take the commands"
+                f"the arm gets no nearer than {task.describe(error)} from the goal: it is held, "
+                "is at a limit, or does not follow the commands"
             )
         return None

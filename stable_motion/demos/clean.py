@@ -4,6 +4,7 @@ import numpy as np
 
 from stable_motion.arrays import Array, arc_length, norm
 from stable_motion.demos.demonstrations import Demonstrations
+from stable_motion.demos.glitches import sound_samples
 from stable_motion.errors import StableMotionError
 from stable_motion.spaces import space_named
 
@@ -12,16 +13,21 @@ _MAX_END_SCATTER = 0.25  # of the reach: ends farther from their centre are diff
 
 
 def clean(demos: Demonstrations) -> Demonstrations:
-    """Mend signs and wraps, trim idle time, and bring the ends to their mean. Idempotent."""
+    """Drop spikes, mend signs and wraps, trim idle time, and join the ends. Idempotent."""
     if demos.cleaned:
         return demos
     kind = space_named(demos.space)
-    space = kind(kind.mean(np.array([states[-1] for states in demos.states])))
-    paths = [space.chart_path(states) for states in demos.states]
+    kept = [
+        sound_samples(t, kind(x[-1]).chart_path(x), label)
+        for t, x, label in zip(demos.times, demos.states, demos.labels, strict=True)
+    ]
+    sound = [(t[k], x[k]) for t, x, k in zip(demos.times, demos.states, kept, strict=True)]
+    space = kind(kind.mean(np.array([x[-1] for _, x in sound])))
+    paths = [space.chart_path(x) for _, x in sound]
     reach = max(float(norm(path).max()) for path in paths)
 
     times, states, idle = [], [], 0.0
-    for t, path, label in zip(demos.times, paths, demos.labels, strict=True):
+    for (t, _), path, label in zip(sound, paths, demos.labels, strict=True):
         moving = _moving(path, reach, label)
         times.append(t[moving] - t[moving][0])
         states.append(space.unchart(_end_at_goal(path[moving])))
@@ -36,6 +42,8 @@ def clean(demos: Demonstrations) -> Demonstrations:
         )
     cleaned = Demonstrations(times, states, demos.space, demos.names, labels=demos.labels)
     cleaned.cleaned = True
+    if spikes := sum(int((~keep).sum()) for keep in kept):
+        cleaned.notes.append(f"Left out {spikes} samples that were spikes.")
     if idle >= 0.05:
         cleaned.notes.append(f"Trimmed {idle:.1f} s of idle time at the starts and ends.")
     if kind.columns and (flips := sum(map(_sign_flips, demos.states))):

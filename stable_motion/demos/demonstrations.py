@@ -1,6 +1,6 @@
 """The checked container of recordings that every method learns from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,16 +44,16 @@ class Demonstrations:
             )
         self.space = space
         self.labels = list(labels or (f"demonstration {i}" for i in range(len(states))))
+        if len(self.labels) != len(states):
+            raise StableMotionError("Give one of `labels` for each demonstration.")
         self.times = [as_array(t, f"Times of {n}") for t, n in zip(times, self.labels, strict=True)]
         self.states = [as_array(x, label) for x, label in zip(states, self.labels, strict=True)]
         for t, x, label in zip(self.times, self.states, self.labels, strict=True):
             _check_samples(t, x, label)
             kind.checked(x, len(kind.columns) or self.size, label)
-        self.names = tuple(map(str, names)) if names is not None else kind.columns or None
-        if self.names is not None and not len(self.names) == len(set(self.names)) == self.size:
-            raise StableMotionError(
-                f"`names` must be {self.size} different labels, one a column, not {self.names}."
-            )
+        self.names = (
+            kind.columns or None if names is None else _names(names, self.size, kind.columns)
+        )
         self.cleaned = False  # once true, every demonstration starts at t = 0 and ends at the goal
         self.notes: list[str] = []  # what cleaning did, for the user
 
@@ -66,6 +66,16 @@ class Demonstrations:
 
     def __repr__(self) -> str:
         return f"Demonstrations({len(self)} in {self.space} space, {self.names or self.size})"
+
+
+def _names(given: Sequence[str], size: int, columns: tuple[str, ...]) -> tuple[str, ...]:
+    names = tuple(map(str, given)) if isinstance(given, Iterable) else ()
+    if not len(names) == len(set(names)) == size:
+        raise StableMotionError(f"`names` must be {size} different labels, not {given!r}.")
+    shuffled = names != columns and set(names) == set(columns)
+    if columns and (shuffled or names[-4].lower().endswith("w")):
+        raise StableMotionError(f"Put the columns in the order {' '.join(columns)}, not {names}.")
+    return names
 
 
 def _check_samples(times: Array, states: Array, label: str) -> None:

@@ -13,7 +13,7 @@ from stable_motion.demos.demonstrations import MAX_DEMONSTRATIONS, Demonstration
 from stable_motion.demos.lasa import read_lasa
 from stable_motion.demos.table import read_table
 from stable_motion.errors import StableMotionError
-from stable_motion.files import PathLike, read_bytes
+from stable_motion.files import PathLike, as_path, read_bytes
 from stable_motion.spaces import Pose, Rotation, space_named
 
 MAX_FILE_BYTES = 2**30
@@ -47,8 +47,10 @@ def read_demos(source: PathLike | Iterable[PathLike], space: str | None = None) 
 
 def _files(source: PathLike | Iterable[PathLike]) -> list[Path]:
     files: list[Path] = []
-    for entry in [source] if isinstance(source, str | os.PathLike) else source:
-        path = Path(entry).expanduser()
+    for entry in (
+        source if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+    ):
+        path = as_path(entry)
         if not os.path.isdir(path):
             files.append(path)
             continue

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from stable_motion.arrays import Array, arc_length, norm
@@ -16,6 +15,7 @@ from stable_motion.evaluate.audit import sweep
 from stable_motion.files import PathLike, write_atomically
 from stable_motion.model import Model
 
+_FORMATS = ("png", "svg", "pdf")
 _TAUGHT: dict[str, Any] = {"color": "0.45", "linewidth": 1.2, "linestyle": ":", "label": "taught"}
 _LEARNED: dict[str, Any] = {"color": "tab:red", "linewidth": 1.3, "label": "reproduced"}
 _GOAL: dict[str, Any] = {"marker": "*", "color": "k", "ms": 13, "ls": "", "label": "goal"}
@@ -67,8 +67,8 @@ def plot_run(taught: Sequence[Array], travelled: Array, goal: Array, title: str)
 
 def picture_format(path: PathLike) -> str:
     suffix = Path(path).suffix.lower().removeprefix(".")
-    if suffix not in FigureCanvasBase.filetypes:
-        raise unknown("picture suffix", suffix, ["png", "svg", "pdf"])
+    if suffix not in _FORMATS:
+        raise unknown("picture suffix", suffix, _FORMATS)
     return suffix
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 METHODS = ("gmr_sontag",)
 """Each is a module here, with `Options` and `learn(samples, options, seed, progress)`."""
 
+MAX_DURATION = 300
 _ATTEMPTS = 3
 
 
@@ -43,6 +44,11 @@ def fit(
         raise unknown("method", method, METHODS)
     check_seed(seed)
     demos = clean(demos)
+    if (longest := max(times[-1] for times in demos.times)) > MAX_DURATION:
+        raise StableMotionError(
+            f"A demonstration moves for {longest:.0f} s, over the limit of {MAX_DURATION} s. "
+            "Give times in seconds, and one motion a recording."
+        )
     require("train")
     from stable_motion.learn.export import export
     from stable_motion.learn.samples import sample

@@ -82,6 +82,8 @@ def _along_path(times: Array, path: Array) -> tuple[Array, Array]:
     knots = np.linspace(0.0, length[-1], _POINTS)
     x = interpolate(knots, length, smooth)
     tangent = np.gradient(x, axis=0)
-    speed = np.interp(knots, length, np.gradient(length, even))
+    speed = np.gradient(length, even)
+    # Lost samples show as a burst of speed, which must not pass for the top taught one.
+    speed = np.interp(knots, length, np.minimum(speed, 2.0 * np.quantile(speed, 0.95)))
     speed = np.maximum(speed, _SLOWEST * length[-1] / times[-1])
     return x, tangent * (speed / (norm(tangent) + 1e-12))[:, None]

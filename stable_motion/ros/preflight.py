@@ -4,6 +4,7 @@ import sys
 
 from stable_motion.control.controller import Controller
 from stable_motion.control.urdf import read_urdf
+from stable_motion.errors import StableMotionError
 from stable_motion.model import load
 from stable_motion.ros.node import ConfiguredNode, run
 from stable_motion.ros.scene import SceneSettings
@@ -23,6 +24,8 @@ def check() -> ConfiguredNode[SceneSettings]:
         from stable_motion.evaluate.plots import picture_format
 
         picture_format(settings.picture)
+        if not settings.tip_frame:
+            raise StableMotionError("`picture` shows the path of the hand, so set `tip_frame`.")
     node.exit_code = 0
     return node
 

@@ -26,7 +26,7 @@ class MujocoArm:
             raise StableMotionError(f"MuJoCo cannot load the URDF: {error}") from None
         self._data = mujoco.MjData(model)
         self._slots = np.array([model.joint(name).dofadr[0] for name in joints])
-        self.stiffness = settings.stiffness
+        self._stiffness = settings.stiffness
         self.target = np.zeros(len(joints))
 
     @property
@@ -37,11 +37,16 @@ class MujocoArm:
     def velocities(self) -> Array:
         return self._data.qvel[self._slots]
 
+    @property
+    def bearing(self) -> Array:
+        """The target at which the springs would just bear the arm where it is."""
+        return self.positions + self._data.qfrc_bias[self._slots] / self._stiffness
+
     def reset(self, positions: Array) -> None:
         """Put the arm at rest, its springs bearing its weight."""
         self._data.qpos[self._slots], self._data.qvel[:] = positions, 0.0
         mujoco.mj_forward(self._model, self._data)
-        self.target = positions + self._data.qfrc_bias[self._slots] / self.stiffness
+        self.target = self.bearing
 
     def link(self, name: str) -> int:
         links = [self._model.body(index).name for index in range(1, self._model.nbody)]

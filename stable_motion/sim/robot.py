@@ -14,7 +14,7 @@ from stable_motion.control.urdf import read_urdf
 from stable_motion.errors import StableMotionError, require
 
 _POSE_GAIN = 20.0  # 1/s, with which a commanded pose is tracked
-_MAX_TORQUE_ERROR = 8.0  # Nm of spring force beyond which velocity commands stop winding up
+_WIND_UP = 0.08  # rad by which velocity commands stretch a spring, beyond bearing the arm
 
 
 class SimulatedRobot:
@@ -77,8 +77,8 @@ class SimulatedRobot:
             if self._mode == "pose":
                 command = _POSE_GAIN * pose_difference(to_se3(command), pose)
             command = self._ik.solve(q, jacobian, command, self._bounds(q, 10.0))
-        slack = _MAX_TORQUE_ERROR / self.arm.stiffness
-        return clip(target + dt * command, q - slack, q + slack)
+        bearing = self.arm.bearing
+        return clip(target + dt * command, bearing - _WIND_UP, bearing + _WIND_UP)
 
     def _bounds(self, q: Array, gain: float) -> tuple[Array, Array]:
         return gain * (self.kinematics.lower + 0.05 - q), gain * (self.kinematics.upper - 0.05 - q)
