@@ -30,6 +30,7 @@ class Model:
         self.taught_paths = [np.array(path) for path in metadata.demonstrations]  # in the chart
         options = ort.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_mem_reuse = False  # its book-keeping costs more than these tensors do
         options.log_severity_level = 3
         self._session = ort.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
@@ -164,20 +165,24 @@ class Motion:
     def step(self, x: ArrayLike, dt: float) -> Array:
         """The state `dt` seconds after the measured state `x`, wherever a push has left it."""
         state = self._model.state(x, "The state")
+        return self._geometry.step_from(state, self._advance(state, dt), self._after)
+
+    def velocity(self, x: ArrayLike, dt: float) -> Array:
+        """The same step as a tangent velocity; for a pose, linear then angular, in base axes."""
+        before = self._advance(self._model.state(x, "The state"), dt)
+        if dt == 0.0:
+            raise StableMotionError("`dt` is 0; a velocity needs a step of positive length.")
+        return self._geometry.tangent(before, self._after) / dt
+
+    def _advance(self, state: Array, dt: float) -> Array:
+        """Step into `_after`, and return the chart point that was stepped from."""
         count, self._dt[0] = self._model.split(dt)
         self._before[:] = before = self._geometry.chart(state, self._after)
         self._session.run_with_iobinding(self._binding)
         for _ in range(count - 1):
             self._before[:] = self._after
             self._session.run_with_iobinding(self._binding)
-        return self._geometry.step_from(state, before, self._after)
-
-    def velocity(self, x: ArrayLike, dt: float) -> Array:
-        """The same step as a tangent velocity; for a pose, linear then angular, in base axes."""
-        after = self.step(x, dt)
-        if dt == 0.0:
-            raise StableMotionError("`dt` is 0; a velocity needs a step of positive length.")
-        return self._geometry.difference(after, np.asarray(x, dtype=np.float64)) / dt
+        return before
 
 
 def load(path: PathLike) -> Model:

@@ -49,11 +49,9 @@ class Euclidean:
         """The state at chart point `after`, written as continuously as can be with `states`."""
         return self.unchart(after)
 
-    @classmethod
-    def difference(cls, to: Array, start: Array) -> Array:
-        """The shortest tangent vector from one state to another, in metres and radians."""
-        space = cls(start)
-        return space.chart(to) / space.weights
+    def tangent(self, before: Array, after: Array) -> Array:
+        """The move between two chart points, in metres and radians along the base's axes."""
+        return after - before
 
     @classmethod
     def mean(cls, states: Array) -> Array:
@@ -138,6 +136,13 @@ class Rotation(Euclidean):
         sign = xp.copysign(1.0, sum(map(mul, parts[-4:], _split(states)[1][-4:])))
         return _join(xp, [*parts[:-4], *[sign * part for part in parts[-4:]]])
 
+    def tangent(self, before: Array, after: Array) -> Array:
+        xp, (*start, i, j, k) = _split(before)
+        *end, x, y, z = _split(after)[1]
+        (x, y, z), angle = _axis_angle(xp, _product(_exp(xp, x, y, z), _exp(xp, -i, -j, -k)))
+        angle = angle - _TURN * xp.rint(angle / _TURN)
+        return _join(xp, [*map(sub, end, start), x * angle, y * angle, z * angle])
+
     @classmethod
     def checked(cls, values: ArrayLike, size: int, what: str) -> Array:
         states = super().checked(values, size, what)
@@ -148,10 +153,7 @@ class Rotation(Euclidean):
 
     def _unchart(self, points: Array) -> tuple[Any, list[Any]]:
         xp, (*position, x, y, z) = _split(points)
-        length = xp.sqrt(x * x + y * y + z * z) + _TINY
-        half = length * (0.5 / METRES_PER_RADIAN)
-        gain = xp.sin(half) / length
-        turn = _product((gain * x, gain * y, gain * z, xp.cos(half)), self._turn)
+        turn = _product(_exp(xp, x, y, z), self._turn)
         return xp, [*map(add, position, self._position), *turn]
 
 
@@ -193,6 +195,14 @@ def _product(first: Any, second: Any) -> tuple[Any, Any, Any, Any]:
         w * k + x * j - y * i + z * s,
         w * s - x * i - y * j - z * k,
     )
+
+
+def _exp(xp: Any, x: Any, y: Any, z: Any) -> tuple[Any, Any, Any, Any]:
+    """The quaternion of a rotation vector in chart units."""
+    length = xp.sqrt(x * x + y * y + z * z) + _TINY
+    half = length * (0.5 / METRES_PER_RADIAN)
+    gain = xp.sin(half) / length
+    return gain * x, gain * y, gain * z, xp.cos(half)
 
 
 def _axis_angle(xp: Any, quaternion: Any) -> tuple[Any, Any]:

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 import stable_motion as sm
 from stable_motion.ros.bringup import isolate
+from stable_motion.spaces import space_named
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -42,6 +43,12 @@ def taught(space, count=3):
             }[space]
         )
     return sm.Demonstrations([times] * count, states, space)
+
+
+def difference(space, to, start):
+    """The shortest tangent vector between two states of a named space."""
+    at_start = space_named(space)(start)
+    return at_start.chart(to) / at_start.weights
 
 
 @cache

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from conftest import taught, trained, write_csv
+from conftest import difference, taught, trained, write_csv
 from matplotlib.image import imread
 
 import stable_motion as sm
@@ -33,7 +33,7 @@ def test_rollout_runs_from_rest_to_rest_and_plot_draws(space, tmp_path):
     steps = np.linalg.norm(np.diff(rows[:, 1:], axis=0), axis=1)
     assert np.allclose(np.diff(rows[:, 0]), 0.01)
     assert np.allclose(rows[0, 1:], start)
-    assert np.allclose(model.geometry.difference(rows[-1, 1:], model.goal), 0.0)
+    assert np.allclose(difference(space, rows[-1, 1:], model.goal), 0.0)
     assert steps[0] < 0.1 * steps.max()
     assert steps[-1] == 0.0
     assert run("plot", path, "-o", tmp_path / "m.png") == 0

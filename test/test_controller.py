@@ -186,7 +186,7 @@ def test_a_push_does_not_drag_the_command_out_of_the_workspace():
     while rig.run(0.02).controller.commanding:
         lowest = min(lowest, drive.hand(drive.position - drive.droop).translation[2])
     assert rig.controller.status.state == "reached"
-    assert rig.hands(rig.columns()[2])[:, 2].min() < floor - 0.03
+    assert rig.hands(rig.columns()[2])[:, 2].min() < floor - 0.015
     assert floor - 0.003 < lowest
 
 

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-from conftest import SPACES, taught, write_csv
+from conftest import SPACES, difference, taught, write_csv
 
 import stable_motion as sm
 from stable_motion.demos.clean import clean
-from stable_motion.spaces import space_named
 
 
 @pytest.fixture
@@ -30,10 +29,9 @@ def test_scattered_ends_meet_at_one_goal_and_starts_stay(space):
         space,
     )
     cleaned = clean(shorter)
-    difference = space_named(space).difference
     assert np.allclose([states[-1] for states in cleaned.states], cleaned.states[0][-1])
     for before, after in zip(shorter.states, cleaned.states, strict=True):
-        assert np.abs(difference(after[0], before[0])).max() < 0.02
+        assert np.abs(difference(space, after[0], before[0])).max() < 0.02
     assert clean(cleaned) is cleaned
 
 

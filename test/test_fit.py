@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from conftest import SPACES, taught, trained
+from conftest import SPACES, difference, taught, trained
 
 import stable_motion as sm
 from stable_motion.evaluate.metrics import path_error
@@ -16,7 +16,7 @@ def test_the_taught_motion_is_reproduced_the_long_way_round(space):
     paths = model.rollout([states[0] for states in demos.states], 0.01, 600)
     for path, states in zip(paths, demos.states, strict=True):
         assert path_error(chart(path), chart(states), model.metadata.reach) < 0.02
-        assert np.abs(model.geometry.difference(path[-1], states[-1])).max() < 0.005
+        assert np.abs(difference(space, path[-1], states[-1])).max() < 0.005
     assert model.metadata.audit.passed
 
 
@@ -28,7 +28,7 @@ def test_step_velocity_and_rollout_are_one_flow(space):
     for expected in model.rollout([state], 0.02, 100)[0, 1:]:
         velocity, after = twin.velocity(state, 0.02), motion.step(state, 0.02)
         assert np.allclose(after, expected)
-        assert np.allclose(0.02 * velocity, model.geometry.difference(after, state))
+        assert np.allclose(0.02 * velocity, difference(space, after, state))
         state = after
 
 

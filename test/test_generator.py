@@ -1,6 +1,7 @@
 """motion_generator alone, over real DDS, with the test as its robot."""
 
 import signal
+import subprocess
 import sys
 
 import numpy as np
@@ -105,3 +106,22 @@ def test_a_bad_parameter_is_one_line_and_no_command(robot, parameter):
         assert process.returncode == 2
         assert len(process.output().splitlines()) == 1
     assert not robot.commands
+
+
+def test_a_node_that_cannot_keep_up_still_ends_when_told():
+    script = """
+import os, signal, time
+from stable_motion.control.settings import Settings
+from stable_motion.ros.node import ConfiguredNode, run
+
+def overloaded():
+    node = ConfiguredNode("overloaded", Settings)
+    node.create_timer(0.001, lambda: time.sleep(0.005))
+    node.create_timer(0.3, lambda: os.kill(os.getpid(), signal.SIGTERM))
+    node.finish = lambda: print("finished")
+    return node
+
+run(overloaded)
+"""
+    command = [sys.executable, "-c", script, "--ros-args", "-p", "model:=g1_place"]
+    assert subprocess.check_output(command, text=True, timeout=30).strip() == "finished"

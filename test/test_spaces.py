@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from conftest import difference
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
@@ -23,7 +24,7 @@ def test_unchart_inverts_chart_on_any_branch(kind, seed):
     space, states = draw(kind, seed)
     near = 3.0 * space.chart(states)[::-1]
     for state, back in zip(states, space.unchart(space.chart(states, near)), strict=True):
-        assert np.allclose(kind.difference(back, state), 0.0, atol=1e-9)
+        assert np.allclose(difference(kind.name, back, state), 0.0, atol=1e-9)
     assert np.allclose(space.chart(space.goal), 0.0)
 
 

@@ -10,7 +10,7 @@ import pinocchio as pin
 from stable_motion.arrays import Array
 from stable_motion.control.ik import DifferentialIK
 from stable_motion.control.kinematics import Arm
-from stable_motion.control.limits import SIDES, Limit, clip, share_within, stoppable
+from stable_motion.control.limits import Limit, clip, share_within, stoppable, within
 from stable_motion.control.poses import moved, pose_difference
 from stable_motion.control.settings import Settings
 from stable_motion.control.task import CartesianTask, Task
@@ -51,7 +51,7 @@ class Drive(ABC):
     ) -> None:
         self.task = task
         self._speed, self._acceleration = speed, acceleration
-        self._leads = SIDES * lead
+        self._leads = np.array([-lead, lead])
         self._most_droop = tuple(_DROOP_SHARE * self._leads)
         self._integrates = settings.commands_position
         self._workspace = np.reshape(settings.workspace, (2, 3)) if settings.workspace else None
@@ -92,8 +92,11 @@ class Drive(ABC):
         bounds = self._or_rest(lower, upper)
         if self._integrates:
             correction = self._integrate_droop(lead, dt, bounds)
-        wanted = wanted * share_within(wanted, lower - correction, upper - correction)
-        self._accelerate(self._confined(clip(wanted + correction, lower, upper)), dt, bounds)
+        target = wanted + correction
+        if not within(target, lower, upper):
+            share = share_within(wanted, lower - correction, upper - correction)
+            target = clip(share * wanted + correction, lower, upper)
+        self._accelerate(self._confined(target), dt, bounds)
 
     def brake(self, dt: float) -> None:
         """Slow down along the current direction; needs no measurement."""
@@ -135,10 +138,9 @@ class Drive(ABC):
     def _accelerate(self, target: Array, dt: float, bounds: Bounds) -> None:
         """Axes that near a bound brake first; what acceleration is left goes towards the target."""
         jacobian, velocity, budget = self._jacobian, self.velocity, dt
-        braked = clip(velocity, *bounds)
-        if braked.tolist() != velocity.tolist():
+        if not within(velocity, *bounds):
             step = self._acceleration.axes * dt
-            change = clip(braked - velocity, -step, step)
+            change = clip(clip(velocity, *bounds) - velocity, -step, step)
             velocity = velocity + change
             budget = max(0.0, dt - self._acceleration.load(change, jacobian))
         change = self._speed.scaled(target, jacobian) - velocity
@@ -195,7 +197,7 @@ class JointDrive(Drive):
             twist = self.task.velocity(hand, dt, speed)
             self.wish = twist / max(1.0, self._speed.hand_load(twist))
             velocity = self._ik.solve(reference, jacobian, self.wish, bounds, self._walls)
-            self.able = jacobian @ velocity
+            self.able = jacobian.dot(velocity)
         else:
             self.wish = self._speed.scaled(self.task.velocity(reference, dt, speed), jacobian)
             self.able = velocity = clip(self._confined(self.wish), *bounds)

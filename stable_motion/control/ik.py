@@ -39,12 +39,12 @@ class DifferentialIK:
         weighted, target = self._weights * jacobian, TWIST_WEIGHTS * twist
         offset = (q - self._middle) / self._half_range
         pull = _DAMPING**2 * _POSTURE_GAIN * target.dot(target) ** 0.5
-        linear = pull * offset * (0.3 + 3.0 * offset * offset) - target @ weighted
+        linear = pull * offset * (0.3 + 3.0 * offset * offset) - target.dot(weighted)
         (lower, upper), rows = bounds, self._no_rows
         if hand_bounds is not None:
             lower = np.concatenate([lower, hand_bounds[0]])
             upper = np.concatenate([upper, hand_bounds[1]])
             rows = np.ascontiguousarray(jacobian[:3])
-        hessian = weighted.T @ weighted + self._damping
+        hessian = weighted.T.dot(weighted) + self._damping
         velocity, _, flag, _ = daqp.solve(hessian, linear, rows, upper, lower)
         return velocity if flag > 0 else np.zeros(len(q))  # no way to go: stand, and stall

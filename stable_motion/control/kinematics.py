@@ -75,7 +75,7 @@ class Arm:
             model, data, configuration, self._tool, pin.LOCAL_WORLD_ALIGNED
         )
         pose = pin.updateFramePlacement(model, data, self._tool)
-        return pose, jacobian.reshape(6, -1)[:, self._columns]
+        return pose, jacobian.reshape(6, -1).take(self._columns, axis=1)
 
     def _frame(self, name: str) -> pin.Frame:
         for frame in reversed(self._model.frames.tolist()):

@@ -1,13 +1,13 @@
 """Speed, acceleration and position limits that slow a motion along its path."""
 
 import math
+from operator import le
 
 import numpy as np
 
 from stable_motion.arrays import Array
 
 _SLACK = 1e-3  # an axis that needs a velocity this small does not hold the others back
-SIDES = np.array([[-1.0], [1.0]])
 
 
 def stoppable(
@@ -19,16 +19,24 @@ def stoppable(
     room is closed at `gain` per second, so that neither noise nor an arm that lags overshoots it.
     Beyond an end, the bound leads back.
     """
-    room, step = ends * SIDES, acceleration * dt
-    braking = np.sqrt(step * step + (acceleration + acceleration) * np.abs(room)) - step
-    bounds = np.minimum(braking, min(gain, 0.5 / dt) * room)
-    return -bounds[0], bounds[1]
+    gain, lower, upper = min(gain, 0.5 / dt), [], []
+    # On this few numbers a loop is quicker than NumPy.
+    for least, most, a in zip(*ends.tolist(), acceleration.tolist(), strict=True):
+        step = a * dt
+        lower.append(max(step - math.sqrt(step * step + 2.0 * a * abs(least)), gain * least))
+        upper.append(min(math.sqrt(step * step + 2.0 * a * abs(most)) - step, gain * most))
+    return np.array(lower), np.array(upper)
 
 
 def share_within(velocity: Array, lower: Array, upper: Array) -> float:
     """The largest share of a velocity, up to 1, that takes no axis past its bound."""
     allowed = np.maximum(np.where(velocity > 0.0, upper, -lower), 0.0)
     return min(1.0, float(((allowed + _SLACK) / (np.abs(velocity) + 1e-300)).min()))
+
+
+def within(values: Array, lower: Array, upper: Array) -> bool:
+    numbers = values.tolist()
+    return all(map(le, lower.tolist(), numbers)) and all(map(le, numbers, upper.tolist()))
 
 
 def clip(values: Array, lower: Array, upper: Array) -> Array:
@@ -50,7 +58,7 @@ class Limit:
     def load(self, vector: Array, jacobian: Array | None) -> float:
         """How many times the limit a vector takes."""
         load: float = max(map(abs, (vector / self.axes).tolist()))
-        return load if jacobian is None else max(load, self.hand_load(jacobian @ vector))
+        return load if jacobian is None else max(load, self.hand_load(jacobian.dot(vector)))
 
     def scaled(self, vector: Array, jacobian: Array | None, factor: float = 1.0) -> Array:
         """`vector`, shortened where need be to lie within `factor` times the limit."""

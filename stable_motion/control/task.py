@@ -159,7 +159,7 @@ class CartesianTask(Task):
             twist *= min(_SETTLE * speed, _APPROACH)
             twist[self._slots[: len(flow)]] = flow
         twist[: self._axes] *= self._settings.scale
-        return (twist.reshape(2, 3) @ self._rotation.T).ravel()
+        return twist.reshape(2, 3).dot(self._rotation.T).ravel()
 
     def error(self, at: pin.SE3) -> Array:
         return pose_difference(self.goal, at)

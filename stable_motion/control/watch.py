@@ -7,7 +7,7 @@ from typing import Any, Literal
 from stable_motion.arrays import Array
 from stable_motion.control.task import Task
 
-_PERIOD = 0.01  # s: looking more often would only cost time in the tick
+_PERIOD = 0.02  # s: looking more often would only cost time in the tick
 _SMOOTHING = 0.1  # s: sensor noise is averaged over about this long
 _SETTLED = 0.25  # s within the tolerance, so that passing through the goal is not arriving
 _STILL = 5.0  # s at the taught pace without moving

@@ -48,7 +48,7 @@ class MotionGenerator(ConfiguredNode[Settings]):
         self.create_service(Trigger, "~/start", self._on_start)
         self.create_service(Trigger, "~/stop", self._on_stop)
         self.add_on_set_parameters_callback(self._on_parameters)
-        self.create_timer(0.1, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.create_timer(0.25, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def finish(self) -> None:
         """Brake on our own time, since the ROS clock may have stopped."""

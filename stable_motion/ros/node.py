@@ -80,6 +80,7 @@ def run(make_node: Callable[[], ConfiguredNode[Any]]) -> int:
         executor.add_node(node)
         gc.freeze()  # a full collection of everything imported would take tens of ticks
         try:
+            # Once at a time: a longer spin never returns while the callbacks overrun.
             while node.exit_code is None and not told:
                 executor.spin_once(timeout_sec=0.05)
         finally:
