@@ -1,6 +1,7 @@
 """What the nodes share: parameters from a settings record, and a life cycle that ends cleanly."""
 
 import gc
+import inspect
 import signal
 import sys
 import time
@@ -78,6 +79,9 @@ def run(make_node: Callable[[], ConfiguredNode[Any]]) -> int:
         node = make_node()
         executor = EventsExecutor()
         executor.add_node(node)
+        # rclpy's logger looks its caller up like this. The first look-up indexes every module, and
+        # would hold a running node up for long enough that states go stale.
+        inspect.getmodule(inspect.currentframe())
         gc.freeze()  # a full collection of everything imported would take tens of ticks
         try:
             # Once at a time: a longer spin never returns while the callbacks overrun.
