@@ -8,7 +8,7 @@ import numpy as np
 import pinocchio as pin
 
 from stable_motion.arrays import Array
-from stable_motion.control.drive import Drive, make_drive
+from stable_motion.control.drive import make_drive
 from stable_motion.control.kinematics import Arm
 from stable_motion.control.preview import preview
 from stable_motion.control.sensing import JointSensor, PoseSensor
@@ -70,7 +70,9 @@ class Controller:
         self._phase: Literal["idle", "armed", "moving", "braking"] = "idle"
         self._ending: tuple[State, str] = ("stopped", "")
         self._run = self._ticks = 0
-        self._last_tick = self._began = self._quiet = 0.0
+        self._last_tick = self._began = 0.0
+        self._armed_at = 0.0  # the first tick after a start; 0 until it comes
+        self._at_rest = 0.0  # seconds for which the stop has been repeated
         self._checked_at = np.zeros(0)
 
     @property
@@ -106,7 +108,7 @@ class Controller:
         spare = make_drive(place(self.task.model, ideal), self.arm, ideal)
         self.path = preview(spare, self.sensor.value, self.arm, ideal)
         self._checked_at = self._snapshot()
-        self._autostart, self._phase, self._quiet = False, "armed", 0.0
+        self._autostart, self._phase, self._armed_at = False, "armed", 0.0
         self._run, self._ticks, self._began = self._run + 1, 0, self._last_tick
         self._watch = Watch(self.task)
         self.state, self._reason = "running", ""
@@ -121,7 +123,7 @@ class Controller:
         if self._phase == "armed":
             self._phase, self.state, self._reason = "idle", state, reason
         elif self._phase == "moving":
-            self._phase, self._ending, self._quiet = "braking", (state, reason), 0.0
+            self._phase, self._ending, self._at_rest = "braking", (state, reason), 0.0
             if state == "fault":
                 self.state, self._reason = self._ending
 
@@ -160,11 +162,11 @@ class Controller:
 
     def _begin(self, now: float) -> Array | None:
         """States queue up while a start is checked, so the run waits a little for a current one."""
-        if not self._quiet:
-            self._quiet = now
+        if not self._armed_at:
+            self._armed_at = now
         problem = self.sensor.problem(now)
-        if problem or self.sensor.time < self._quiet:
-            if now - self._quiet > 2.0 * self.settings.state_timeout:
+        if problem or self.sensor.time < self._armed_at:
+            if now - self._armed_at > 2.0 * self.settings.state_timeout:
                 self.end("fault", problem or f"{self.sensor.topic} stopped")
             return None
         if np.abs(self._snapshot() - self._checked_at).max() > _UNMOVED:
@@ -192,8 +194,8 @@ class Controller:
     def _brake(self, dt: float) -> None:
         self.drive.brake(dt)
         if np.abs(self.drive.velocity).max() < 1e-9:
-            self._quiet += dt
-        if self._quiet >= _REPEAT_STOP:
+            self._at_rest += dt
+        if self._at_rest >= _REPEAT_STOP:
             self._phase, (self.state, self._reason) = "idle", self._ending
 
     def _measured(self) -> Any:
@@ -207,7 +209,7 @@ class Controller:
         return value if self.arm else value.homogeneous
 
     def _command(self) -> Array:
-        drive: Drive = self.drive
+        drive = self.drive
         if not self.settings.commands_position:
             return drive.velocity
         return drive.position if self.settings.commands_joints else pin.SE3ToXYZQUAT(drive.position)
