@@ -32,7 +32,7 @@ test: .venv/.test
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest $(ARGS)
 
 bench: .venv/.bench
-	status=0; for name in lasa node interfaces; do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
+	status=0; for name in lasa two_routes recordings node interfaces; do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
 
 # A venv made for the wheels cannot serve a sourced ROS, nor the reverse.
 $(VENV):

@@ -69,7 +69,7 @@ if __name__ == "__main__":
             write_recordings(Path(folder), *size)
             columns.append(measure(Path(folder)))
     table(["Seconds", *SIZES], [[name, *(c[name] for c in columns)] for name in columns[0]])
-    calls = {name: stepper(name) for name in ("g1_place", "g1_raise")}
+    calls = {name: stepper(name) for name in ("g1_pour", "g1_reach", "g1_place", "g1_raise")}
     steps = side_by_side(calls | {"baseline network": baseline_network()})
     rows = [[name, value, value / steps["baseline network"]] for name, value in steps.items()]
     table(["One step", "us", "Of the baseline"], rows)

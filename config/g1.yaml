@@ -16,7 +16,7 @@ parameters:
   lead: 0.1
 
 simulation:
-  model: g1_place
+  model: g1_pour
   home: [0.0, -0.3, 0.0, 0.2, 0.0, 0.0, 0.0]
   # The gains of Unitree's arm example. Torque limits come from the URDF.
   stiffness: 60.0

@@ -29,6 +29,17 @@ PLACE = [
     [0.30, -0.12, 0.19, 0.2, -0.1, 0.2],
     [0.30, -0.08, 0.11, 0.2, 0.1, 0.3],
 ]
+# Lift a bottle from beside the hip, carry it over a glass in front, and tip it to the left.
+POUR = [
+    [0.17, -0.33, 0.04, 0.0, 0.25, -0.6],
+    [0.22, -0.32, 0.14, 0.0, 0.05, -0.4],
+    [0.28, -0.25, 0.21, -0.1, -0.15, -0.05],
+    [0.30, -0.17, 0.21, -0.55, -0.15, 0.2],
+    [0.30, -0.11, 0.17, -1.3, -0.15, 0.2],
+]
+# Reach forwards, round either side of something that stands in the way. The hand's position.
+REACH_OUTSIDE = [[0.17, -0.22, 0.04], [0.21, -0.30, 0.08], [0.29, -0.29, 0.14], [0.34, -0.2, 0.18]]
+REACH_INSIDE = [[0.17, -0.22, 0.04], [0.23, -0.13, 0.08], [0.30, -0.12, 0.14], [0.34, -0.2, 0.18]]
 # Raise the hanging arm sideways and forwards, as if to greet. Joints as in config/g1.yaml.
 RAISE = [
     [0.2, -0.25, 0.0, 1.1, 0.0, 0.0, 0.0],
@@ -57,21 +68,24 @@ def main():
     parser.add_argument("--recordings", type=Path, default=ROOT / "out" / "recordings")
     parser.add_argument("--models", type=Path, default=ROOT / "models")
     args = parser.parse_args()
+    pose = [0.012] * 3 + [0.05] * 3, "x,y,z,qx,qy,qz,qw", as_pose
     motions = {
-        "g1_place": (PLACE, [0.012] * 3 + [0.05] * 3, "x,y,z,qx,qy,qz,qw", as_pose),
-        "g1_raise": (RAISE, [0.05] * 7, ",".join(ROBOT.joints), np.asarray),
+        "g1_pour": ("sfmds_hard", [POUR], *pose),
+        "g1_reach": ("sfmds_hard", [REACH_OUTSIDE, REACH_INSIDE], [0.004] * 3, "x,y,z", np.asarray),
+        "g1_place": ("gmr_sontag", [PLACE], *pose),
+        "g1_raise": ("gmr_sontag", [RAISE], [0.05] * 7, ",".join(ROBOT.joints), np.asarray),
     }
-    for name, (waypoints, scatter, columns, convert) in motions.items():
+    for name, (method, routes, scatter, columns, convert) in motions.items():
         random = np.random.default_rng(0)
         folder = args.recordings / name
         folder.mkdir(parents=True, exist_ok=True)
         for take in range(6):
-            times, states = record(np.array(waypoints), scatter, 5.0, random)
+            times, states = record(np.array(routes[take % len(routes)]), scatter, 5.0, random)
             rows = np.column_stack([times, convert(states)])
             path = folder / f"demo_{take}.csv"
             np.savetxt(path, rows, "%.6f", ",", header=f"t,{columns}", comments="")
-        model = sm.fit(sm.read_demos(folder), "gmr_sontag", seed=0)
-        if model.space == "pose":
+        model = sm.fit(sm.read_demos(folder), method, seed=0)
+        if columns.startswith("x,"):
             frames = {"base_frame": ROBOT.base_frame, "tip_frame": ROBOT.tip_frame}
             model.metadata = model.metadata.model_copy(update=frames)
         model.save(args.models / f"{name}.onnx")

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from stable_motion.errors import StableMotionError
 
 Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
 
 def as_array(values: ArrayLike, what: str) -> Array:

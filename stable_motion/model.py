@@ -12,6 +12,7 @@ from stable_motion.arrays import Array, norm
 from stable_motion.errors import StableMotionError
 from stable_motion.files import PathLike, find, read_bytes, write_atomically
 from stable_motion.spaces import SPACES
+from stable_motion.variations import Variations
 
 _STEPS_PER_DURATION = 400  # a longer step is split, since Euler would leave the taught path
 _MAX_SUBSTEPS = 400
@@ -28,11 +29,13 @@ class Model:
         self.size = len(metadata.goal)
         self.max_dt = metadata.duration / _STEPS_PER_DURATION
         self.taught_paths = [np.array(path) for path in metadata.demonstrations]  # in the chart
+        self.variations = Variations(metadata)
         options = ort.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_reuse = False  # its book-keeping costs more than these tensors do
         options.log_severity_level = 3
         self._session = ort.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self.varies = any(given.name == "z" for given in self._session.get_inputs())
 
     @property
     def space(self) -> str:
@@ -56,17 +59,38 @@ class Model:
         """The mean duration of the demonstrations, in seconds."""
         return self.metadata.duration
 
+    @property
+    def routes(self) -> int:
+        """How many different routes were taught; they are numbered from 0."""
+        return self.variations.count
+
     def save(self, path: PathLike) -> None:
         write_atomically(path, model_file.pack(self.graph, self.metadata))
 
-    def start(self, x0: ArrayLike, seed: int | None = None) -> "Motion":
-        """Begin one execution at a state. `seed` draws a variation, where the method has any."""
-        check_seed(seed)
-        return Motion(self, self.locate(self.state(x0, "The start")[None])[0])
+    def start(
+        self, x0: ArrayLike, seed: int | None = None, *, route: int | None = None
+    ) -> "Motion":
+        """Begin one execution at a state.
 
-    def rollout(self, starts: ArrayLike, dt: float, steps: int, seed: int | None = None) -> Array:
-        """Follow the flow from (n, size) starts: (n, steps + 1, size), the starts included."""
-        check_seed(seed)
+        Without a `seed` it is the typical motion on the route taught nearest. A `seed` draws one of
+        the routes taught near there, and a variation on it. `route` fixes the route.
+        """
+        points = self.locate(self.state(x0, "The start")[None])
+        return Motion(self, points[0], self._choose(points, seed, route)[0])
+
+    def rollout(
+        self,
+        starts: ArrayLike,
+        dt: float,
+        steps: int,
+        seed: int | None = None,
+        *,
+        route: int | None = None,
+    ) -> Array:
+        """Follow the flow from (n, size) starts: (n, steps + 1, size), the starts included.
+
+        Each row gets its own draw; the first gets that of `start` with the same seed.
+        """
         first = self._rows(starts, "`starts`")
         if not isinstance(steps, Integral) or not 0 <= steps * first.size <= _MAX_ROLLOUT_NUMBERS:
             raise StableMotionError(
@@ -77,10 +101,11 @@ class Model:
         states = np.empty((len(first), steps + 1, self.size))
         states[:, 0] = first
         points = self.locate(first)
+        variations = self._choose(points, seed, route)
         for index in range(steps):
             before = points
             for _ in range(count):
-                points = self.advance(points, step)[0]
+                points = self.advance(points, step, variations)[0]
             states[:, index + 1] = self.geometry.step_from(states[:, index], before, points)
         return states
 
@@ -88,9 +113,19 @@ class Model:
         """V at (n, size) states, each on the branch that a motion starting there would take."""
         return self.advance(self.locate(self._rows(states, "`states`")), 0.0)[1]
 
-    def advance(self, points: Array, dt: float) -> tuple[Array, Array]:
-        """Run the graph once on (n, d) chart points: the next points, and V before the step."""
-        after, value = self._session.run(["x_next", "v"], {"x": points, "dt": np.array([dt])})
+    def advance(
+        self, points: Array, dt: float, variations: Array | None = None
+    ) -> tuple[Array, Array]:
+        """Run the graph once on (n, d) chart points: the next points, and V before the step.
+
+        Without `variations`, all take the typical motion on the first route.
+        """
+        inputs = {"x": points, "dt": np.array([dt])}
+        if self.varies:
+            if variations is None:
+                variations = self.variations.along(np.zeros(len(points), int))
+            inputs["z"] = variations
+        after, value = self._session.run(["x_next", "v"], inputs)
         return after, value[:, 0]
 
     def locate(self, states: Array) -> Array:
@@ -124,6 +159,14 @@ class Model:
         count = min(math.ceil(dt / self.max_dt), _MAX_SUBSTEPS)
         return count, float(dt) / count
 
+    def _choose(self, points: Array, seed: int | None, route: int | None) -> Array:
+        check_seed(seed)
+        if route is not None and not (isinstance(route, Integral) and 0 <= route < self.routes):
+            raise StableMotionError(
+                f"`route` is {route!r}; this model's routes are 0 to {self.routes - 1}."
+            )
+        return self.variations.choose(points, seed, route)
+
     def _rows(self, values: ArrayLike, what: str) -> Array:
         states = np.atleast_2d(self.geometry.checked(values, self.size, what))
         if states.ndim != 2 or not len(states):
@@ -136,18 +179,25 @@ class Motion:
 
     Attributes:
         lyapunov: V at the state that was last stepped from.
+        route: The taught route that it keeps to.
     """
 
-    def __init__(self, model: Model, point: Array) -> None:
+    def __init__(self, model: Model, point: Array, variation: Array) -> None:
         self._model = model
+        self.route = int(variation[: model.routes].argmax())
         self._geometry = model.geometry
         self._session = model._session
         # The graph reads and writes these arrays in place, which saves a third of a step's time.
         buffers = {"x": point[None].copy(), "dt": np.zeros(1)}
         buffers |= {"x_next": point[None].copy(), "v": np.zeros((1, 1))}
+        if model.varies:
+            buffers["z"] = variation[None].copy()
+        self._buffers = buffers  # the binding holds only their addresses
         self._binding = self._session.io_binding()
         for name, buffer in buffers.items():
-            bind = self._binding.bind_input if name in ("x", "dt") else self._binding.bind_output
+            bind = (
+                self._binding.bind_output if name in ("x_next", "v") else self._binding.bind_input
+            )
             bind(name, "cpu", 0, np.float64, buffer.shape, buffer.ctypes.data)
         self._before, self._after = buffers["x"][0], buffers["x_next"][0]
         self._dt, self._value = buffers["dt"], buffers["v"][0]

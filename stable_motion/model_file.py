@@ -50,10 +50,13 @@ class Metadata(Record):
     goal: list[float]
     starts: list[list[float]]
     demonstrations: list[list[list[float]]]
+    routes: list[int]
+    shares: list[float]
     duration: PositiveFloat
     reach: PositiveFloat
     top_speed: PositiveFloat
     box: tuple[list[float], list[float]]
+    workspace: tuple[list[float], list[float]]
     decay_rate: float
     settings: dict[str, Any]
     seed: int

@@ -53,6 +53,11 @@ class Euclidean:
         """The move between two chart points, in metres and radians along the base's axes."""
         return after - before
 
+    def readable(self, points: Array) -> Array:
+        """Chart points as they were recorded, but with orientations as turns from the goal."""
+        offset = np.append(self.goal[:-4], np.zeros(3)) if self.columns else self.goal
+        return points / self.weights + offset
+
     @classmethod
     def mean(cls, states: Array) -> Array:
         """The centre of (n, size) states that lie close together."""

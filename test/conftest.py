@@ -22,6 +22,13 @@ os.environ.update(_isolated)
 
 ROOT = Path(__file__).resolve().parents[1]
 SPACES = ("euclidean", "torus", "rotation", "pose")
+# Every method and certificate, with fewer steps than the default.
+QUICK = {
+    "sfmds_hard": {"method": "sfmds_hard", "steps": 450},
+    "sfmds_soft": {"method": "sfmds_soft", "steps": 600},
+    "gmr_sontag": {"method": "gmr_sontag", "steps": 500},
+    "gmr_learned": {"method": "gmr_sontag", "steps": 300, "certificate": "learned"},
+}
 
 
 def taught(space, count=3):
@@ -53,7 +60,7 @@ def difference(space, to, start):
 
 @cache
 def trained(space, method="gmr_sontag"):
-    return sm.fit(taught(space), method, steps=500)
+    return sm.fit(taught(space), **QUICK[method])
 
 
 def write_csv(path, demos, index=0, names=None):

@@ -58,4 +58,4 @@ sys.modules.update(dict.fromkeys(["numpy", "pydantic", "onnxruntime", "rclpy"]))
 from stable_motion.ros.bringup import plan
 print(plan({}, {}))
 """
-    assert "g1_place" in subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "g1_pour" in subprocess.check_output([sys.executable, "-c", script], text=True)

@@ -1,3 +1,8 @@
+import re
+import signal
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from conftest import difference, taught, trained, write_csv
@@ -14,7 +19,9 @@ def run(*words):
 def test_train_then_check_against_the_same_and_other_recordings(tmp_path, capsys):
     demos, model = taught("euclidean"), tmp_path / "m.onnx"
     files = [write_csv(tmp_path / f"{index}.csv", demos, index) for index in range(3)]
-    assert run("train", tmp_path, "-o", model) == 0
+    assert run("train", tmp_path, "-o", model, "--workspace", "-inf,-0.1001,1,1") == 0
+    assert sm.load(model).metadata.method == "sfmds_hard"
+    assert sm.load(model).metadata.box[0][1] == pytest.approx(-0.0001)
     assert "Audit passed" in capsys.readouterr().out
     assert imread(tmp_path / "m.png").std() > 0.05
     assert run("check", model, *files) == 0
@@ -23,9 +30,22 @@ def test_train_then_check_against_the_same_and_other_recordings(tmp_path, capsys
     assert "strays" in capsys.readouterr().out
 
 
+def test_an_interrupted_training_leaves_the_old_model_and_no_other_file(tmp_path):
+    recording, model = write_csv(tmp_path / "0.csv", taught("euclidean")), tmp_path / "m.onnx"
+    model.write_bytes(b"old")
+    command = [sys.executable, "-m", "stable_motion", "train", recording, "-o", model]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert any(re.search(r"[1-9]\d%", line) for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    assert model.read_bytes() == b"old"
+    assert sorted(tmp_path.iterdir()) == [recording, model]
+
+
 @pytest.mark.parametrize("space", ["euclidean", "torus", "rotation", "pose"])
 def test_rollout_runs_from_rest_to_rest_and_plot_draws(space, tmp_path):
-    model, path, table = trained(space), tmp_path / "m.onnx", tmp_path / "out.csv"
+    model, path, table = trained(space, "sfmds_hard"), tmp_path / "m.onnx", tmp_path / "out.csv"
     model.save(path)
     start = -model.starts[0]
     assert run("rollout", path, "--from", ",".join(map(str, start)), "-o", table) == 0

@@ -20,6 +20,8 @@ MODES = [
     ("g1_place", "joint_states", "pose"),
     ("g1_place", "pose", "twist"),
     ("g1_place", "pose", "pose"),
+    ("g1_pour", "joint_states", "joint_position"),
+    ("g1_pour", "pose", "twist"),
     ("g1_raise", "joint_states", "joint_position"),
     ("g1_raise", "joint_states", "joint_velocity"),
 ]

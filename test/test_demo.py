@@ -38,7 +38,8 @@ def test_the_pushed_g1_recovers_and_the_shells_robot_hears_nothing(tmp_path):
         robot.wait(0.5)
     assert not overheard
     assert not robot.statuses
-    assert_recovered(np.array([m.data for m in commands]), np.array([m.position for m in states]))
+    sent, measured = [m.data for m in commands], [m.position for m in states]
+    assert_recovered(np.array(sent), np.array(measured), "g1_pour")
     assert (tmp_path / "run.png").stat().st_size > 10_000
 
 

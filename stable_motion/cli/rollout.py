@@ -6,12 +6,12 @@ import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from stable_motion.cli.arguments import accept_negative_lists, numbers
 from stable_motion.errors import StableMotionError
 
 
 def configure(parser: ArgumentParser) -> None:
-    # Let "-1,2" be a value: argparse takes only a single negative number for one.
-    parser._negative_number_matcher = re.compile(r"-\.?\d")
+    accept_negative_lists(parser)
     parser.add_argument("model", help="a model file, or a shipped one's name")
     parser.add_argument(
         "--from",
@@ -22,7 +22,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("-o", "--output", required=True, metavar="FILE.csv")
     parser.add_argument("--dt", type=float, default=0.01, help="seconds (default: %(default)s)")
-    parser.add_argument("--seed", type=int, help="a variation, where the method has any")
+    parser.add_argument("--seed", type=int, help="draws a route and a variation (default: typical)")
 
 
 def run(args: Namespace) -> int:
@@ -33,8 +33,7 @@ def run(args: Namespace) -> int:
     if Path(args.output).suffix.lower() == ".onnx":
         raise StableMotionError(f"{args.output} is a model's name; give a .csv file to write.")
     model = sm.load(args.model)
-    words = re.findall(r"[^\s,\[\]]+", " ".join(args.start or ()))
-    start = model.state(words if args.start else model.starts[0], "--from")
+    start = model.state(numbers(args.start) if args.start else model.starts[0], "--from")
     states = timed_trajectory(model, start, args.dt, args.seed)
 
     names = model.names or [f"x{column}" for column in range(model.size)]

@@ -3,17 +3,28 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from stable_motion.cli.arguments import accept_negative_lists, numbers
 from stable_motion.errors import StableMotionError
 
 
 def configure(parser: ArgumentParser) -> None:
+    accept_negative_lists(parser)
     parser.add_argument("recordings", nargs="+", help="CSV or LASA .mat files, or folders of them")
     parser.add_argument(
         "-o", "--output", required=True, metavar="MODEL.onnx", help="a .png is saved beside it"
     )
-    parser.add_argument("--method", default="gmr_sontag", help="default: %(default)s")
+    parser.add_argument(
+        "--method", default="sfmds_hard", help="%(default)s (default), sfmds_soft or gmr_sontag"
+    )
     parser.add_argument("--space", help="torus for continuous joints; otherwise found from columns")
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    parser.add_argument(
+        "--workspace",
+        nargs="+",
+        metavar="BOUNDS",
+        help="a box that motions stay in: each column's least value, then each one's greatest",
+    )
+    parser.add_argument("--device", default="cpu", help="where to train: cpu (default) or cuda")
 
 
 def run(args: Namespace) -> int:
@@ -33,10 +44,19 @@ def run(args: Namespace) -> int:
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
     with tqdm(desc=args.method, total=1.0, bar_format=layout, leave=False) as bar:
         model = sm.fit(
-            demos, args.method, args.seed, progress=lambda done: bar.update(done - bar.n)
+            demos,
+            args.method,
+            args.seed,
+            workspace=args.workspace and numbers(args.workspace),
+            device=args.device,
+            progress=lambda done: bar.update(done - bar.n),
         )
     model.save(output)
     print(f"The motion takes {model.duration:.1f} s and ends at {model.goal.round(4).tolist()}.")
+    if model.routes > 1:
+        print(f"The demonstrations take {model.routes} routes; a motion's seed picks among them.")
+    if model.metadata.convergence == "sampled":
+        print("This method has no proof of convergence: the audit is its only evidence.")
     if model.metadata.audit:
         print(report(model.metadata.audit))
     picture = output.with_suffix(".png")

@@ -107,6 +107,7 @@ class Controller:
         )
         spare = make_drive(place(self.task.model, ideal), self.arm, ideal)
         self.path = preview(spare, self.sensor.value, self.arm, ideal)
+        self.task.route = spare.task.motion.route  # a twitch must not switch to an unchecked one
         self._checked_at = self._snapshot()
         self._autostart, self._phase, self._armed_at = False, "armed", 0.0
         self._run, self._ticks, self._began = self._run + 1, 0, self._last_tick

@@ -28,11 +28,14 @@ class Task(ABC):
         self.model = model
         self._settings = settings
         self.motion = model.start(model.goal)
+        self.route: int | None = None  # once set, executions take this one
 
     def begin(self, at: Any) -> None:
         """Start a new execution from where the arm is."""
         seed = self._settings.seed
-        self.motion = self.model.start(self._to_model(at), None if seed < 0 else seed)
+        self.motion = self.model.start(
+            self._to_model(at), None if seed < 0 else seed, route=self.route
+        )
 
     @abstractmethod
     def velocity(self, at: Any, dt: float, speed: float) -> Array:

@@ -25,14 +25,16 @@ class Sweep:
     v_rises: int
 
 
-def sweep(model: Model, starts: Array, dt: float) -> Sweep:
-    """Follow (n, d) chart points until all have arrived, or their time is up."""
-    radius = ARRIVED * model.metadata.reach
+def sweep(
+    model: Model, starts: Array, dt: float, variations: Array, arrived: float = ARRIVED
+) -> Sweep:
+    """Follow (n, d) chart points until all are within `arrived` reaches, or their time is up."""
+    radius = arrived * model.metadata.reach
     history, values, rises = [starts], np.full(len(starts), np.inf), 0
     active = np.arange(len(starts))
     for _ in range(round(DURATIONS * model.duration / dt)):
         points = history[-1].copy()
-        points[active], value = model.advance(points[active], dt)
+        points[active], value = model.advance(points[active], dt, variations[active])
         rises += int((value > values[active]).sum())
         values[active] = value
         history.append(points)
@@ -42,6 +44,13 @@ def sweep(model: Model, starts: Array, dt: float) -> Sweep:
     return Sweep(np.stack(history, axis=1), rises)
 
 
+def reproduce(model: Model, taught: Sequence[Array]) -> Array:
+    """The typical motion from the start of each chart path, on that path's route."""
+    routes = np.array([model.variations.route_of(path) for path in taught])
+    starts = np.array([path[0] for path in taught])
+    return sweep(model, starts, model.max_dt, model.variations.along(routes)).paths
+
+
 def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
     """Judge a model against chart paths; by default the demonstrations that it carries."""
     taught = model.taught_paths if taught is None else taught
@@ -49,7 +58,13 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
     lower, upper = np.array(model.metadata.box)
     first = np.array([path[0] for path in taught])
     dt = 4.0 * model.max_dt  # longer than any step that is run, which only makes arriving harder
-    result = sweep(model, np.vstack([first, _box_starts(lower, upper)]), dt)
+    everywhere = np.vstack([first, _box_starts(lower, upper)])
+    # Every route, with noise and without, must lead home from wherever a push has left the arm.
+    variations = model.variations.choose(everywhere, seed=0)
+    turn = np.random.default_rng(0).integers(model.routes, size=len(everywhere))
+    variations[:, : model.routes] = np.eye(model.routes)[turn]
+    variations[::4, model.routes :] = 0.0
+    result = sweep(model, everywhere, dt, variations)
     starts, ends = result.paths[:, :1], result.paths[:, -1]
 
     late = ~(norm(ends) < ARRIVED * reach)
@@ -59,9 +74,9 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
     )
     left_box = int((beyond.max(axis=(1, 2)) > 1e-9 * reach).sum())
     speed = norm(np.diff(result.paths, axis=1)).max() / dt / model.metadata.top_speed
-    pairs = list(zip(sweep(model, first, model.max_dt).paths, taught, strict=True))
+    pairs = list(zip(reproduce(model, taught), taught, strict=True))
     errors = [path_error(path, demo, reach) for path, demo in pairs]
-    # Of two routes from one start a field can follow only one; that is no failure.
+    # Of two routes from one start, a method without routes can follow only one; that is no failure.
     strays = [
         min(path_error(path, demo, reach) for demo in taught) if error > MAX_PATH_ERROR else error
         for (path, _), error in zip(pairs, errors, strict=True)
@@ -73,7 +88,10 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
             f"{late.sum()} of {len(late)} starts did not arrive within {DURATIONS} times the "
             f"taught duration ({trapped} of them trapped on the box's faces)",
         ),
-        (result.v_rises, f"V rose over {result.v_rises} steps"),
+        (
+            result.v_rises and model.metadata.convergence == "proved",
+            f"V rose over {result.v_rises} steps",
+        ),
         (left_box, f"{left_box} motions left the box around the data"),
         (speed > MAX_SPEED, f"it moves at up to {speed:.1f} times the top taught speed"),
         (

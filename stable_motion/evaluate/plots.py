@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from stable_motion.arrays import Array, arc_length, norm
 from stable_motion.errors import unknown
-from stable_motion.evaluate.audit import sweep
+from stable_motion.evaluate.audit import reproduce, sweep
 from stable_motion.files import PathLike, write_atomically
 from stable_motion.model import Model
 
@@ -19,38 +19,47 @@ _FORMATS = ("png", "svg", "pdf")
 _TAUGHT: dict[str, Any] = {"color": "0.45", "linewidth": 1.2, "linestyle": ":", "label": "taught"}
 _LEARNED: dict[str, Any] = {"color": "tab:red", "linewidth": 1.3, "label": "reproduced"}
 _GOAL: dict[str, Any] = {"marker": "*", "color": "k", "ms": 13, "ls": "", "label": "goal"}
+_DRAWN: dict[str, Any] = {"linewidth": 0.7, "alpha": 0.3, "label": "with a seed"}
+_COLOURS = (
+    "tab:red",
+    "tab:green",
+    "tab:purple",
+    "tab:orange",
+    "tab:brown",
+    "tab:pink",
+    "tab:olive",
+)
+_DRAWS = 12
+
+Layer = tuple[Sequence[Array], dict[str, Any]]
+"""Paths, and their line style."""
 
 
 def plot_model(model: Model) -> Figure:
-    """Demonstrations and reproductions; in the plane, also the field over V's contours."""
-    geometry = model.geometry
-    taught = [_readable(model, path) for path in model.taught_paths]
-    starts = np.array([path[0] for path in model.taught_paths])
-    learned = [_readable(model, path) for path in sweep(model, starts, model.max_dt).paths]
-    names = _axis_names(model)
-    figure = Figure(layout="constrained")
-    if len(geometry.weights) == 2:
-        figure.set_size_inches(7.5, 7)
-        axes = figure.add_subplot()
-        _field(axes, model)
-        _view(axes, (0, 1), names, [(taught, _TAUGHT), (learned, _LEARNED)], taught[0][-1])
-    else:
-        views = [(0, 1), (0, 2), (1, 2)] if names[:3] == ["x", "y", "z"] else []
-        rows = -(-(len(views) + len(names)) // 3)
-        figure.set_size_inches(12, 3.2 * rows)
-        panels = (figure.add_subplot(rows, 3, index + 1) for index in range(3 * rows))
-        for pair in views:
-            _view(
-                next(panels), pair, names, [(taught, _TAUGHT), (learned, _LEARNED)], taught[0][-1]
-            )
-        for column, name in enumerate(names):
-            axes = next(panels)
-            for paths, style in ((taught, _TAUGHT), (learned, _LEARNED)):
-                for path in paths:
-                    length = arc_length(path * geometry.weights)
-                    axes.plot(100 * length / max(length[-1], 1e-300), path[:, column], **style)
-            axes.set_xlabel("% of the path")
-            axes.set_ylabel(name, parse_math=False)
+    """Demonstrations and reproductions by route; in the plane, each route's field over V."""
+    routes = [_layers(model, route) for route in range(model.routes)]
+    layers = [layer for each in routes for layer in each]
+    names, goal = _axis_names(model), layers[0][0][0][-1]
+    flat = len(names) == 2
+    views = [(0, 1), (0, 2), (1, 2)] if names[:3] == ["x", "y", "z"] else []
+    count = len(routes) if flat else len(views) + len(names)
+    rows, columns = -(-count // 3), min(count, 3)
+    size = (2 + 5.5 * columns, 1.5 + 5.5 * rows) if flat else (12, 0.6 + 3.2 * rows)
+    figure = Figure(figsize=size, layout="constrained")
+    panels = (figure.add_subplot(rows, columns, index + 1) for index in range(count))
+    if flat:
+        for route, axes in enumerate(panels):
+            _field(axes, model, route)
+            _view(axes, (0, 1), names, routes[route], goal)
+    for pair, axes in zip(views, panels, strict=False):
+        _view(axes, pair, names, layers, goal)
+    for column, axes in enumerate(panels):
+        for paths, style in layers:
+            for path in paths:
+                length = arc_length(path * model.geometry.weights)
+                axes.plot(100 * length / max(length[-1], 1e-300), path[:, column], **style)
+        axes.set_xlabel("% of the path")
+        axes.set_ylabel(names[column], parse_math=False)
     return _finish(figure, f"{model.metadata.method} in {model.space} space")
 
 
@@ -78,10 +87,18 @@ def save(figure: Figure, path: PathLike) -> None:
     write_atomically(path, picture.getvalue())
 
 
-def _readable(model: Model, points: Array) -> Array:
-    """Chart points in the user's units: as recorded, but orientations as turns from the goal."""
-    offset = model.goal if not model.geometry.columns else np.append(model.goal[:-4], np.zeros(3))
-    return points / model.geometry.weights + offset
+def _layers(model: Model, route: int) -> list[Layer]:
+    """One route's demonstrations, some seeds' variations, and its typical motions."""
+    taught = np.array(model.taught_paths)[model.variations.routes == route]
+    style = _LEARNED | {"color": _COLOURS[route % len(_COLOURS)]}
+    if model.routes > 1:
+        style["label"] = f"route {route}"
+    layers = [(taught, _TAUGHT), (reproduce(model, list(taught)), style)]
+    if model.varies:
+        starts = np.resize(taught[:, 0], (_DRAWS, taught.shape[2]))
+        drawn = sweep(model, starts, model.max_dt, model.variations.choose(starts, 0, route)).paths
+        layers.insert(1, (drawn, style | _DRAWN))
+    return [(list(model.geometry.readable(paths)), style) for paths, style in layers]
 
 
 def _axis_names(model: Model) -> list[str]:
@@ -94,7 +111,7 @@ def _view(
     axes: Axes,
     pair: tuple[int, int],
     names: Sequence[str],
-    layers: Sequence[tuple[Sequence[Array], dict[str, Any]]],
+    layers: Sequence[Layer],
     goal: Array,
 ) -> None:
     across, up = pair
@@ -107,10 +124,11 @@ def _view(
     axes.set_aspect("equal", adjustable="box" if axes.collections else "datalim")
 
 
-def _field(axes: Axes, model: Model) -> None:
+def _field(axes: Axes, model: Model, route: int) -> None:
     across, up = np.linspace(*model.metadata.box, 120).T
     points = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
-    after, values = model.advance(points, 0.01 * model.max_dt)
+    variations = model.variations.along(np.full(len(points), route))
+    after, values = model.advance(points, 0.01 * model.max_dt, variations)
     flow = (after - points) / norm(after - points).max()
     grid = across + model.goal[0], up + model.goal[1]
     levels = np.unique(np.quantile(values, np.linspace(0.0, 1.0, 16) ** 1.5))
@@ -122,8 +140,7 @@ def _field(axes: Axes, model: Model) -> None:
 
 
 def _finish(figure: Figure, title: str) -> Figure:
-    handles, labels = figure.axes[0].get_legend_handles_labels()
-    distinct = dict(zip(labels, handles, strict=True))
-    figure.legend(distinct.values(), distinct.keys(), loc="outside lower center", ncols=4)
+    distinct = {str(line.get_label()): line for axes in figure.axes for line in axes.lines}
+    figure.legend(distinct.values(), distinct.keys(), loc="outside lower center", ncols=6)
     figure.suptitle(title, parse_math=False)
     return figure

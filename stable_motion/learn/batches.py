@@ -5,39 +5,38 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from torch import Tensor
 
-from stable_motion.arrays import Array, norm
-from stable_motion.learn.forms import Lift, Lifted, dot
+from stable_motion.arrays import Array, Indices, norm
+from stable_motion.learn.forms import dot
 from stable_motion.learn.samples import Samples
 
-_SURROUNDINGS = 12_000
+_SURROUNDINGS = 12_000  # for each route
 _SPREAD = (0.004, 0.8)  # of the reach
-_PULL = 4.0  # per reach travelled: how fast a motion closes in on the nearest demonstration
+_PULL = 3.5  # per reach travelled: how fast a motion closes in on the nearest demonstration
 _SURROUNDINGS_WEIGHT = 0.3
+_SMOOTHING = 12  # points each way along a demonstration, at most
 _FAR = 0.15  # of the reach: from here out, targets must lead clearly downhill
 
 
 class Batch(NamedTuple):
     """The first `taught` rows come from demonstrations, and the rest from their surroundings."""
 
-    state: Lifted
+    x: Tensor
+    route: Tensor  # one-hot
     velocity: Tensor
     tangent: Tensor
     taught: int
     mean_speed: float
 
-    def velocity_loss(self, velocity: Tensor) -> Tensor:
-        """A robust error that counts leaving the path most, then lagging, then running ahead.
-
-        Demonstrations differ in pace. A field fitted to their middle pace would leave the quicker
-        half unfinished.
-        """
+    def velocity_loss(self, velocity: Tensor, lag: float = 0.0) -> Tensor:
+        """A robust error that counts leaving the path most; `lag` adds weight to being slow."""
         error = (velocity - self.velocity) / self.mean_speed
         along = dot(error, self.tangent)
         size = torch.sqrt(
-            dot(error, error) - 0.75 * along**2 + 0.7 * torch.relu(-along) ** 2 + 0.01
+            dot(error, error) - 0.75 * along**2 + lag * torch.relu(-along) ** 2 + 0.01
         )
         return size[: self.taught].mean() + _SURROUNDINGS_WEIGHT * size[self.taught :].mean()
 
@@ -45,42 +44,79 @@ class Batch(NamedTuple):
 class Batches:
     """A fixed pool of states and target velocities to draw from."""
 
-    def __init__(self, samples: Samples, lift: Lift, random: np.random.Generator) -> None:
+    def __init__(self, samples: Samples, random: np.random.Generator, device: str) -> None:
         x, v = samples.flat()
-        around, targets, gaps = _surroundings(samples, random)
-        self._lift, self._random, self._taught = lift, random, len(x)
-        self._x = torch.tensor(np.vstack([x, around])).float()
-        self._v = torch.tensor(np.vstack([v, targets])).float()
-        self._gaps = torch.tensor(gaps).float()[:, None]
+        labels, routes = samples.routes.labels, np.arange(samples.routes.size)
+        each = [_surroundings(samples, labels == route, random) for route in routes]
+        labels = np.append(labels.repeat(samples.x.shape[1]), routes.repeat(_SURROUNDINGS))
+        around, targets, gaps = map(np.concatenate, zip(*each, strict=True))
+        self._random, self._taught = random, len(x)
+        self._x, self._v, self._routes, self._gaps = (
+            torch.tensor(values, dtype=torch.float32, device=device)
+            for values in (
+                np.vstack([x, around]),
+                np.vstack([v, targets]),
+                np.eye(len(routes))[labels],
+                gaps[:, None],
+            )
+        )
         self._mean_speed = float(norm(np.vstack([v, targets])).mean())
 
     def draw(self, taught: int, around: int) -> Batch:
         first = self._random.integers(self._taught, size=taught)
         others = self._random.integers(self._taught, len(self._x), size=around)
-        rows = torch.from_numpy(np.concatenate([first, others]))
-        velocity = self._v.index_select(0, rows)
+        rows = torch.from_numpy(np.concatenate([first, others])).to(self._x.device)
+        x, route, velocity = (t.index_select(0, rows) for t in (self._x, self._routes, self._v))
         tangent = velocity * torch.rsqrt(dot(velocity, velocity) + 1e-12)
-        state = self._lift(self._x.index_select(0, rows))
-        return Batch(state, velocity, tangent, taught, self._mean_speed)
+        return Batch(x, route, velocity, tangent, taught, self._mean_speed)
 
-    def lead_downhill(self, gradient: Callable[[Lifted], Tensor]) -> None:
+    def noise(self, rows: int) -> Tensor:
+        return self._x.new_tensor(self._random.standard_normal((rows, self._x.shape[1])))
+
+    @torch.no_grad()
+    def lead_downhill(self, gradient: Callable[[Tensor], Tensor]) -> None:
         """Bend the surroundings' targets to agree with a certificate, which would cancel them."""
-        slopes = [gradient(self._lift(x)) for x in self._x[self._taught :].split(1000)]
+        slopes = [gradient(x) for x in self._x[self._taught :].split(1000)]
         uphill = torch.nn.functional.normalize(torch.cat(slopes))
         targets = self._v[self._taught :]
         margin = 0.3 * targets.norm(dim=1, keepdim=True) * (self._gaps / _FAR).clamp(max=1.0)
         targets -= uphill * torch.relu(dot(uphill, targets) + margin)
 
 
-def _surroundings(samples: Samples, random: np.random.Generator) -> tuple[Array, Array, Array]:
-    """States, their distance from the data, and as target the nearest velocity plus a pull."""
-    x, v = samples.flat()
+def _surroundings(
+    samples: Samples, chosen: NDArray[np.bool_], random: np.random.Generator
+) -> tuple[Array, Array, Array]:
+    """States, as target the nearest velocity plus a pull, and their distance from the data."""
+    points = samples.x.shape[1]
+    x, v = (values[chosen].reshape(-1, samples.dimension) for values in (samples.x, samples.v))
     spread = np.exp(random.uniform(np.log(_SPREAD[0]), np.log(_SPREAD[1]), (_SURROUNDINGS, 1)))
-    noise = random.normal(size=(_SURROUNDINGS, samples.dimension)) / np.sqrt(samples.dimension)
-    states = np.clip(x[random.integers(len(x), size=_SURROUNDINGS)] + spread * noise, *samples.box)
+    noise = random.normal(size=(_SURROUNDINGS, x.shape[1])) / np.sqrt(x.shape[1])
+    centres = random.integers(len(x), size=_SURROUNDINGS)
+    # Motions begin near the starts and must settle at the goal, so a tenth lie around each.
+    centres[::10] -= centres[::10] % points
+    centres[1::10] = points - 1
+    states = x[centres] + spread * noise
+    # Another tenth fill the box and its faces, which in many dimensions lie far from the data.
+    lower, upper = samples.box
+    states[2::10] = lower + (upper - lower) * random.uniform(-0.1, 1.1, states[2::10].shape)
+    states = np.clip(states, lower, upper)
     gaps, nearest = KDTree(x).query(states, eps=0.05)
-    cap = np.maximum(norm(v[nearest]), norm(v).mean())[:, None]
+    local = _smoothed(x, v, points, nearest, gaps)
+    cap = np.maximum(norm(local), norm(v).mean())[:, None]
     # Beyond the goal, going on as the demonstrations ended would cancel the pull, and crawl.
     onward = np.minimum(1.0, norm(x[nearest]) / (gaps + 1e-12))[:, None]
-    targets = onward * v[nearest] + _PULL * cap * (x[nearest] - states)
+    targets = onward * local + _PULL * cap * (x[nearest] - states)
     return states, targets * np.minimum(1.0, cap / (norm(targets)[:, None] + 1e-12)), gaps
+
+
+def _smoothed(x: Array, v: Array, points: int, nearest: Indices, gaps: Array) -> Array:
+    """The velocity at the nearest samples, averaged along the path over twice the gap to them.
+
+    Wiggles, such as those at a recording's start, should not steer a motion that is far off.
+    """
+    spacing = norm(x[1::points] - x[::points])[nearest // points] + 1e-12
+    span = np.minimum(2.0 * gaps / spacing, _SMOOTHING).astype(int)
+    first = nearest - np.minimum(span, nearest % points)
+    last = nearest + np.minimum(span, points - 1 - nearest % points)
+    sums = np.cumsum(np.vstack([np.zeros_like(v[:1]), v]), axis=0)
+    return (sums[last + 1] - sums[first]) / (last + 1 - first)[:, None]

@@ -1,11 +1,11 @@
 """Lyapunov functions that are valid for any weights."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import torch
 from torch import Tensor, nn
 
-from stable_motion.learn.forms import TINY, Lift, Lifted, at_least, dot
+from stable_motion.learn.forms import TINY, Lift, at_least, dot
 
 _FLOOR = 0.003  # under P_0's eigenvalues, so that V is positive definite
 
@@ -18,11 +18,26 @@ class Proposal(NamedTuple):
     value: Tensor  # (n, 1): V at the start
     decay: Tensor  # (1,): the share of that value which may remain
     stride: Tensor  # (1,): the longest step that the speed bound allows
+    workspace: Tensor  # (2, d): corners
+
+
+def confined(end: Tensor, start: Tensor, box: Tensor) -> Tensor:
+    """A step's end, clipped to a (2, d) box; from outside it, to no farther out than the start."""
+    return end.maximum(start.minimum(box[0])).minimum(start.maximum(box[1]))
 
 
 class Certificate(Protocol):
+    def value(self, x: Tensor) -> Tensor:
+        """V at (n, d) states, as (n, 1)."""
+        ...
+
+
+@runtime_checkable
+class Shrinking(Certificate, Protocol):
+    """A certificate whose structure proves convergence."""
+
     def shrink(self, step: Proposal) -> Tensor:
-        """The step's end if V has fallen enough there; else a state at which it has."""
+        """For steps over which V has not fallen enough, states at which it has."""
         ...
 
 
@@ -52,12 +67,15 @@ class ConvexCertificate(nn.Module):
         self.register_buffer("scale", torch.ones(()))
         self.register_buffer("floor", _FLOOR * eye, persistent=False)
 
-    def forward(self, state: Lifted) -> tuple[Tensor, Tensor]:
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         """V as (n, 1), and its (n, d) gradient."""
-        first, others = self._forms()
+        state, (first, others) = self.lift(x), self._forms()
         active = torch.relu(state.outer @ others.T)
         value = torch.addmm(dot(active, active), state.outer, first.T)
         return value, self.lift.times(torch.addmm(2.0 * first, active, 4.0 * others), state)
+
+    def value(self, x: Tensor) -> Tensor:
+        return self.forward(x)[0]
 
     def shrink(self, step: Proposal) -> Tensor:
         """Back off from the step's end y towards p = s x, one stride straight to the goal.
@@ -70,7 +88,7 @@ class ConvexCertificate(nn.Module):
         s = torch.minimum(torch.relu(1.0 - step.stride / distance), step.decay)
         low = s * s * step.value
         room = step.decay * step.value - low
-        excess = self(self.lift(step.end))[0] - low
+        excess = self.value(step.end) - low
         retreat = s * step.start
         return retreat + room / at_least(torch.maximum(excess, room), TINY) * (step.end - retreat)
 

@@ -5,17 +5,20 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from numpy.typing import ArrayLike
+
 from stable_motion.demos.clean import clean
 from stable_motion.demos.demonstrations import Demonstrations
 from stable_motion.errors import StableMotionError, require, unknown
 from stable_motion.evaluate.audit import MAX_PATH_ERROR, audit
 from stable_motion.model import Model, check_seed
+from stable_motion.model_file import Audit
 
 if TYPE_CHECKING:
     from stable_motion.learn.optimise import Progress
 
-METHODS = ("gmr_sontag",)
-"""Each is a module here, with `Options` and `learn(samples, options, seed, progress)`."""
+METHODS = ("sfmds_hard", "sfmds_soft", "gmr_sontag")
+"""Each is a module here, with `Options` and `learn(samples, options, seed, progress, device)`."""
 
 MAX_DURATION = 300
 _ATTEMPTS = 3
@@ -26,6 +29,8 @@ def fit(
     method: str = METHODS[0],
     seed: int = 0,
     *,
+    workspace: ArrayLike | None = None,
+    device: str = "cpu",
     progress: "Progress | None" = None,
     **options: Any,
 ) -> Model:
@@ -34,10 +39,36 @@ def fit(
     Args:
         demos: They are cleaned first, unless `read_demos` has done so.
         method: One of `METHODS`.
-        seed: The same seed and data give the same model.
+        seed: The same seed and data give the same model, on one kind of machine.
+        workspace: A box that motions never leave: the least value of each column, then the
+            greatest. Orientations are bounded as turns from the goal, which a pose may leave out.
+        device: Where torch trains: `cpu`, `cuda` or `cuda:N`. The model always runs on a CPU.
         progress: Called with the share of the current attempt that is done.
         options: The method's `Options`.
     """
+    for attempt in range(_ATTEMPTS):
+        model = fit_once(demos, method, seed, attempt, workspace, device, progress, options)
+        result = audit(model)
+        if result.passed:
+            model.metadata = model.metadata.model_copy(update={"audit": result})
+            return model
+    raise StableMotionError(
+        f"No fit passed its audit in {_ATTEMPTS} attempts: {'; '.join(result.problems)}. "
+        + _advice(result, model, confined=workspace is not None)
+    )
+
+
+def fit_once(
+    demos: Demonstrations,
+    method: str,
+    seed: int,
+    attempt: int = 0,
+    workspace: ArrayLike | None = None,
+    device: str = "cpu",
+    progress: "Progress | None" = None,
+    options: dict[str, Any] | None = None,
+) -> Model:
+    """One attempt of `fit`, not audited and so not fit for a robot."""
     if not isinstance(demos, Demonstrations):
         raise StableMotionError("`fit` takes Demonstrations; `read_demos` makes them from files.")
     if method not in METHODS:
@@ -54,32 +85,43 @@ def fit(
     from stable_motion.learn.samples import sample
 
     module = import_module(f"stable_motion.learn.{method}")
-    settings = module.Options.parse(options, f"Bad option for {method}")
+    settings = module.Options.parse(options or {}, f"Bad option for {method}")
+    _check_device(device)
     seed = int(seed or 0)
     with _reproducible_torch():
-        samples = sample(demos)
-        for attempt in range(_ATTEMPTS):
-            draw = (seed + attempt * 1_000_003) % 2**32
-            field = module.learn(samples, settings, draw, progress or (lambda _: None))
-            model = export(field, demos, samples, method, settings.model_dump(), seed)
-            result = audit(model)
-            if result.passed:
-                model.metadata = model.metadata.model_copy(update={"audit": result})
-                return model
-    advice = "Record more demonstrations, or more alike ones."
+        samples = sample(demos, getattr(settings, "routes", 1), workspace)
+        draw = (seed + attempt * 1_000_003) % 2**32
+        field = module.learn(samples, settings, draw, progress or (lambda _: None), device)
+        return export(field, demos, samples, method, settings.model_dump(), seed)
+
+
+def _advice(result: Audit, model: Model, confined: bool) -> str:
     if result.path_error > MAX_PATH_ERROR:
-        advice = (
-            "A motion that crosses or retraces its own path must be split into ones that do not."
+        return "A motion that crosses or retraces its own path must be split into ones that do not."
+    if confined and result.trapped:
+        return "Widen `workspace`."
+    if model.metadata.convergence == "sampled":
+        return "Use sfmds_hard, which converges by construction."
+    return "Record more demonstrations, or more alike ones."
+
+
+def _check_device(device: str) -> None:
+    import torch
+
+    gpus = [] if device == "cpu" else [f"cuda:{n}" for n in range(torch.cuda.device_count())]
+    if not gpus and str(device).startswith("cuda"):
+        raise StableMotionError(
+            f"torch {torch.__version__} finds no CUDA GPU. Install its CUDA build and NVIDIA's "
+            "driver, or train on `cpu`."
         )
-    raise StableMotionError(
-        f"No fit passed its audit in {_ATTEMPTS} attempts: {'; '.join(result.problems)}. {advice}"
-    )
+    choices = ["cpu", "cuda", *gpus]
+    if str(device) not in choices:
+        raise unknown("device", device, choices)
 
 
 @contextmanager
 def _reproducible_torch() -> Iterator[None]:
     """One thread, which at these sizes is also the fastest, whatever the caller has set."""
-    import sklearn.mixture  # noqa: F401  (its thread pools must be loaded to be limited)
     import torch
     from threadpoolctl import threadpool_limits
 

@@ -5,8 +5,8 @@ from typing import Protocol
 import torch
 from torch import Tensor, nn
 
-from stable_motion.learn.certificates import Certificate, Proposal
-from stable_motion.learn.forms import Lift, Lifted, at_least, dot
+from stable_motion.learn.certificates import Certificate, Proposal, Shrinking, confined
+from stable_motion.learn.forms import at_least, dot
 from stable_motion.learn.samples import Samples
 
 GUARD_VERSION = 1
@@ -17,44 +17,63 @@ SPEED_CAP = 1.25  # times the top taught speed
 class Field(Protocol):
     """The torch module that a method learns, in units of the reach and the duration."""
 
-    @property
-    def lift(self) -> Lift: ...
+    variation_size: int
 
     @property
     def certificate(self) -> Certificate: ...
 
-    def __call__(self, state: Lifted) -> tuple[Tensor, Tensor]:
-        """The (n, d) velocity, along which V already falls to first order, and the (n, 1) V."""
+    def __call__(self, x: Tensor, variation: Tensor) -> tuple[Tensor, Tensor]:
+        """The (n, d) velocity, along which V should fall to first order, and the (n, 1) V."""
         ...
 
 
 class StableStep(nn.Module):
-    """x+ and V(x) from chart points x and dt in seconds, with V(x+) <= exp(-k dt) V(x).
+    """A step from chart points over dt seconds, in float64.
 
-    An Euler step at bounded speed is kept inside the box (or no farther out than it was), and then
-    shrunk if V lies above its allowed level. Runs in float64.
+    An Euler step at bounded speed is kept inside the box (or no farther out than it was). Where
+    the certificate can shrink, `mend` then gives V(x+) <= exp(-k dt) V(x).
     """
 
-    lower: Tensor
-    upper: Tensor
+    box: Tensor
+    workspace: Tensor
 
     def __init__(self, field: Field, samples: Samples) -> None:
         super().__init__()
         self.field = field
+        self.proved = isinstance(field.certificate, Shrinking)
         self.reach, self.duration = samples.reach, samples.duration
         self.max_speed = SPEED_CAP * samples.top_speed
-        for name, corner in zip(("lower", "upper"), samples.box, strict=True):
-            self.register_buffer(name, torch.tensor(corner), persistent=False)
-        self.double()
+        self.register_buffer("box", torch.from_numpy(samples.box), persistent=False)
+        self.register_buffer("workspace", torch.from_numpy(samples.workspace), persistent=False)
+        self.cpu().double()
 
-    def forward(self, point: Tensor, dt: Tensor) -> tuple[Tensor, Tensor]:
+    def propose(self, point: Tensor, dt: Tensor, variation: Tensor) -> tuple[Tensor, Tensor]:
+        """The Euler step's end, and V at its start."""
         x = point / self.reach
-        velocity, value = self.field(self.field.lift(x))
-        stride = dt * (self.max_speed / self.duration)
+        velocity, value = self.field(x, variation)
         speed = torch.sqrt(at_least(dot(velocity, velocity), self.max_speed**2))
-        end = x + velocity * (stride / speed)
-        end = torch.maximum(end, torch.minimum(x, self.lower))
-        end = torch.minimum(end, torch.maximum(x, self.upper))
-        decay = torch.exp(dt * (-DECAY_RATE / self.duration))
-        end = self.field.certificate.shrink(Proposal(x, end, value, decay, stride))
-        return end * self.reach, value
+        return confined(x + velocity * (self._stride(dt) / speed), x, self.box) * self.reach, value
+
+    def check(self, point: Tensor, dt: Tensor, variation: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The same, and whether V has fallen enough at the end."""
+        end, value = self.propose(point, dt, variation)
+        return end, value, self.field.certificate.value(end / self.reach) <= self._decay(dt) * value
+
+    def mend(self, point: Tensor, dt: Tensor, end: Tensor, value: Tensor, fine: Tensor) -> Tensor:
+        """The ends, shrunk where they are not fine."""
+        assert isinstance(self.field.certificate, Shrinking)
+        step = Proposal(
+            point / self.reach,
+            end / self.reach,
+            value,
+            self._decay(dt),
+            self._stride(dt),
+            self.workspace,
+        )
+        return torch.where(fine, end, self.field.certificate.shrink(step) * self.reach)
+
+    def _stride(self, dt: Tensor) -> Tensor:
+        return dt * (self.max_speed / self.duration)
+
+    def _decay(self, dt: Tensor) -> Tensor:
+        return torch.exp(dt * (-DECAY_RATE / self.duration))

@@ -9,7 +9,7 @@ from sklearn.mixture import GaussianMixture
 from torch import Tensor, nn
 
 from stable_motion.arrays import Array, norm
-from stable_motion.learn.forms import Lift, Lifted, centred
+from stable_motion.learn.forms import Lift, centred
 
 _CANDIDATES = (24, 36, 48)  # BIC sees only the data; fewer could not cover its surroundings too
 _EM_SAMPLES = 1400
@@ -45,7 +45,8 @@ class Mixture(nn.Module):
         self.slopes = _parameter(best.covariances_[:, d:, :d] @ precisions / weight / _UNIT)
         self.log_weights = _parameter(np.log(best.weights_) + np.linalg.slogdet(roots)[1])
 
-    def forward(self, state: Lifted) -> Tensor:
+    def forward(self, x: Tensor) -> Tensor:
+        state = self.lift(x)
         whiten = centred(self.roots, self.means)
         exponents = (-0.5 * _UNIT**2) * (whiten.transpose(1, 2) @ whiten).flatten(1)
         gates = torch.softmax(torch.addmm(self.log_weights, state.outer, exponents.T), dim=1)

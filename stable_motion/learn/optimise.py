@@ -11,6 +11,13 @@ from torch.optim.adam import adam
 Progress = Callable[[float], None]
 """Called now and then with the share of the work that is done."""
 
+Rates = list[tuple[Sequence[Tensor], float]]
+"""Groups of parameters, each with its peak learning rate."""
+
+
+def scaled(rates: Rates, factor: float) -> Rates:
+    return [(parameters, factor * rate) for parameters, rate in rates]
+
 
 def portion(progress: Progress, start: float, end: float) -> Progress:
     """The progress of a stage that takes the whole from `start` to `end`."""
@@ -33,18 +40,18 @@ def _flushing_denormals() -> Iterator[None]:
 @_flushing_denormals()
 def minimise(
     loss: Callable[[], Tensor],
-    groups: Sequence[tuple[Sequence[Tensor], float]],
+    groups: Rates,
     steps: int,
     progress: Progress,
 ) -> None:
-    """Adam with a warm-up and a cosine decay, on groups of (parameters, peak learning rate).
+    """Adam with a warm-up and a cosine decay, on groups of parameters.
 
     This is torch's functional Adam: the class imports the compiler, which takes seconds.
     """
     moments = [
         [[torch.zeros_like(p) for p in parameters] for _ in range(2)] for parameters, _ in groups
     ]
-    counts = [[torch.zeros(()) for _ in parameters] for parameters, _ in groups]
+    counts = [[p.new_zeros(()) for p in parameters] for parameters, _ in groups]
     everything = [p for parameters, _ in groups for p in parameters]
     for step in range(steps):
         gradients = iter(torch.autograd.grad(loss(), everything))

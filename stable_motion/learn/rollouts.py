@@ -7,6 +7,7 @@ Newton step on all of their points at once brings them up to date and carries th
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -20,55 +21,67 @@ _MAX_PATHS = 12
 _SHARE = 0.96  # of each path; nearer the goal the direction of the field is not defined
 _TRUST = 0.02  # of the reach: the most that one Newton step moves a point
 _PROBE = 2e-3  # of the reach: the finite difference for the field's Jacobian
-_JOLT = 0.002  # of the reach, each step: else the fit could balance a path on a ridge
+_JACOBIAN_AGE = 3  # optimiser steps for which the field's Jacobian is kept
+_JOLT = 0.004  # of the reach, each step: else the fit could balance a path on a ridge
 _SMOOTH = 0.004  # of the reach: the distance counts squared below this, and plainly above
 
 
 class Rollouts:
     """Paths along a field's direction from the taught starts, by the implicit midpoint rule."""
 
-    def __init__(self, samples: Samples, random: np.random.Generator) -> None:
-        self._random = random
-        chosen = slice(None, None, -(-len(samples.x) // _MAX_PATHS))
+    def __init__(self, samples: Samples, random: np.random.Generator, device: str) -> None:
+        self._random, self._calls = random, 0
+        chosen = samples.routes.spread(_MAX_PATHS)
         x, v = samples.x[chosen], samples.v[chosen]
         knots = np.linspace(0, _SHARE * (x.shape[1] - 1), _STEPS + 1).round().astype(int)
         lengths = np.array([arc_length(path) for path in x])
-        self._taught = torch.tensor(x).float()
-        self._tangents = torch.tensor(v / (norm(v)[..., None] + 1e-12)).float()
-        self._points = self._taught[:, knots]
-        self._strides = torch.tensor(np.diff(lengths[:, knots])).float()[..., None]
+        tensor = partial(torch.tensor, dtype=torch.float32, device=device)
+        self._taught, self._points = tensor(x), tensor(x[:, knots])
+        self._tangents, self._speeds = tensor(v / (norm(v)[..., None] + 1e-12)), tensor(norm(v))
+        self._times = tensor(samples.times[chosen])
+        self._routes = tensor(np.eye(samples.routes.size)[samples.routes.labels[chosen]])
+        self._strides = tensor(np.diff(lengths[:, knots])[..., None])
+        self._eye = self._carry = tensor(np.eye(samples.dimension))
         # Each point is compared with the nearest of the taught ones at a similar stage of the path.
-        window = np.arange(-40, 41, 4)
-        self._candidates = torch.tensor(np.clip(knots[1:, None] + window, 0, x.shape[1] - 1))
+        window = np.clip(knots[1:, None] + np.arange(-40, 41, 4), 0, x.shape[1] - 1)
+        self._candidates = torch.tensor(window, device=device)
 
-    def loss(self, velocity: Callable[[Tensor], Tensor]) -> Tensor:
-        """Mean distance from rollouts of `velocity`, (n, d) to (n, d), to the demonstrations."""
+    def losses(self, velocity: Callable[[Tensor, Tensor], Tensor]) -> tuple[Tensor, Tensor]:
+        """How far rollouts stray from the demonstrations, and how far they run ahead or behind.
 
-        def stride(points: Tensor) -> Tensor:
-            v = velocity(points.flatten(0, -2)).view_as(points)
-            return self._strides * v * torch.rsqrt((v * v).sum(-1, keepdim=True) + 1e-3)
+        `velocity` takes (n, d) states and their one-hot routes.
+        """
+
+        def stride(points: Tensor) -> tuple[Tensor, Tensor]:
+            routes = self._routes[:, None].expand(*points.shape[:-1], -1)
+            v = velocity(points.flatten(0, -2), routes.flatten(0, -2)).view_as(points)
+            time = self._strides * torch.rsqrt((v * v).sum(-1, keepdim=True) + 1e-3)
+            return v * time, time[..., 0]
 
         before, after = self._points[:, :-1], self._points[:, 1:]
-        middle, eye = 0.5 * (before + after), torch.eye(before.shape[-1])
-        step = stride(middle)
-        with torch.no_grad():
-            slopes = (stride(middle + _PROBE * eye[:, None, None]) - step).permute(1, 2, 3, 0)
-            size = slopes.square().sum((2, 3), keepdim=True).sqrt()
-            carry = eye + slopes / size.clamp(
-                min=_PROBE
-            )  # capped, or a sharp bend would blow it up
-        noise = torch.from_numpy(self._random.standard_normal(step.shape, np.float32))
-        jolts = _JOLT / len(eye) ** 0.5 * noise
-        change = _accumulate(carry, before + step + jolts - after)
+        middle = 0.5 * (before + after)
+        step, time = stride(middle)
+        if self._calls % _JACOBIAN_AGE == 0:
+            with torch.no_grad():
+                probed = stride(middle + _PROBE * self._eye[:, None, None])[0]
+                slopes = (probed - step).permute(1, 2, 3, 0)
+                size = slopes.square().sum((2, 3), keepdim=True).sqrt()
+                # Capped, or a sharp bend would blow it up.
+                self._carry = self._eye + slopes / size.clamp(min=_PROBE)
+        self._calls += 1
+        jolts = _JOLT / len(self._eye) ** 0.5 * self._random.standard_normal(step.shape)
+        change = _accumulate(self._carry, before + step + step.new_tensor(jolts) - after)
         moved = after + change.detach().clamp(-_TRUST, _TRUST)
         self._points = torch.cat([before[:, :1], moved], dim=1)
 
         gaps = (self._taught[:, self._candidates] - moved[:, :, None]).square().sum(-1)
-        nearest = self._candidates[torch.arange(_STEPS), gaps.argmin(-1)]
-        rows = torch.arange(len(moved))[:, None]
-        error = moved + (change - change.detach()) - self._taught[rows, nearest]
-        along = (error * self._tangents[rows, nearest]).sum(-1)
-        return torch.sqrt(error.square().sum(-1) - 0.9 * along.square() + _SMOOTH**2).mean()
+        rows = torch.arange(len(moved), device=moved.device)[:, None]
+        nearest = rows, self._candidates.gather(1, gaps.argmin(-1).T).T
+        error = moved + (change - change.detach()) - self._taught[nearest]
+        along = (error * self._tangents[nearest]).sum(-1)
+        astray = torch.sqrt(error.square().sum(-1) - 0.9 * along.square() + _SMOOTH**2)
+        behind = (time.cumsum(1) - self._times[nearest]) * self._speeds[nearest] - along.detach()
+        return astray.mean(), torch.sqrt(behind.square().mean(1) + _SMOOTH**2).mean()
 
 
 def _accumulate(carry: Tensor, inputs: Tensor) -> Tensor:

@@ -7,14 +7,18 @@ duration as the unit of time. So one set of defaults serves data of any scale.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.signal import savgol_filter
 
 from stable_motion.arrays import Array, arc_length, interpolate, norm
 from stable_motion.demos.clean import noise_level
 from stable_motion.demos.demonstrations import Demonstrations
+from stable_motion.learn.routes import Routes, find_routes
+from stable_motion.learn.workspace import chart_workspace
 from stable_motion.spaces import SPACES, Space
 
 _POINTS = 400  # on each demonstration, evenly spaced along it
+_LONGEST_WAIT = 0.03  # of a demonstration's duration, between two points; more is a pause
 _SLOWEST = 0.4  # of the mean speed: a field that copied a pause or a slow start would stall there
 _BOX_GROWTH = 1.8
 _MIN_MARGIN = 0.2  # of the reach, so that the box has room along axes on which nothing moved
@@ -26,12 +30,17 @@ class Samples:
 
     Attributes:
         x, v: (demonstrations, points, d) states and velocities.
+        times: (demonstrations, points), without pauses.
+        workspace: (2, d) corners of the user's box, which may be infinite.
         reach: The largest distance from a demonstration to the goal, in chart units.
         duration: The mean duration, in seconds.
     """
 
     x: Array
     v: Array
+    times: Array
+    routes: Routes
+    workspace: Array
     reach: float
     duration: float
     space: Space
@@ -45,31 +54,36 @@ class Samples:
         return float(norm(self.v).max())
 
     @property
-    def box(self) -> tuple[Array, Array]:
-        """The corners of the box around the data that motions do not leave."""
+    def mean_speed(self) -> float:
+        return float(norm(self.v).mean())
+
+    @property
+    def box(self) -> Array:
+        """The (2, d) corners of the box around the data, within the workspace."""
         lower, upper = self.x.min(axis=(0, 1)), self.x.max(axis=(0, 1))
         margin = np.maximum(0.5 * (_BOX_GROWTH - 1.0) * (upper - lower), _MIN_MARGIN)
-        return lower - margin, upper + margin
+        return np.clip([lower - margin, upper + margin], *self.workspace)
 
     def flat(self) -> tuple[Array, Array]:
         return self.x.reshape(-1, self.dimension), self.v.reshape(-1, self.dimension)
 
 
-def sample(demos: Demonstrations) -> Samples:
+def sample(demos: Demonstrations, routes: int = 1, workspace: ArrayLike | None = None) -> Samples:
     """Scale and resample cleaned demonstrations."""
     space = SPACES[demos.space](demos.states[0][-1])
     paths = [space.chart_path(states) for states in demos.states]
     reach = max(float(norm(path).max()) for path in paths)
     duration = float(np.mean([times[-1] for times in demos.times]))
-    pairs = [
+    resampled = [
         _along_path(times / duration, path / reach)
         for times, path in zip(demos.times, paths, strict=True)
     ]
-    x, v = np.array(pairs).transpose(1, 0, 2, 3)
-    return Samples(x.copy(), v.copy(), reach, duration, space)
+    x, v, times = map(np.array, zip(*resampled, strict=True))
+    walls = chart_workspace(workspace, space, paths, reach) / reach
+    return Samples(x, v, times, find_routes(x, routes), walls, reach, duration, space)
 
 
-def _along_path(times: Array, path: Array) -> tuple[Array, Array]:
+def _along_path(times: Array, path: Array) -> tuple[Array, Array, Array]:
     """Smooth one demonstration, and sample it evenly along its length."""
     even = np.linspace(0.0, times[-1], 1001)
     # The window spans three recorded samples at least, and more the noisier they are.
@@ -86,4 +100,7 @@ def _along_path(times: Array, path: Array) -> tuple[Array, Array]:
     # Lost samples show as a burst of speed, which must not pass for the top taught one.
     speed = np.interp(knots, length, np.minimum(speed, 2.0 * np.quantile(speed, 0.95)))
     speed = np.maximum(speed, _SLOWEST * length[-1] / times[-1])
-    return x, tangent * (speed / (norm(tangent) + 1e-12))[:, None]
+    waits = np.minimum(
+        np.diff(np.interp(knots, length, even), prepend=0.0), _LONGEST_WAIT * times[-1]
+    )
+    return x, tangent * (speed / (norm(tangent) + 1e-12))[:, None], np.cumsum(waits)

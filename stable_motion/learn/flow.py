@@ -1,0 +1,92 @@
+"""The flow-matching field that the SFMDS variants share.
+
+The velocity at x is a typical velocity plus h_1, where dh/dtau = u(h, tau; x) carries the noise h_0
+to the demonstrations' scatter about it. x is encoded once, and only a small head runs in the inner
+steps. u(0, tau; x) = 0, so no noise gives exactly the typical velocity.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import silu
+
+from stable_motion.learn.forms import TINY, dot
+from stable_motion.learn.layers import Layer
+
+INNER_STEPS = 3
+_WAVES = 48  # Fourier features, of 1 to 16 radians a reach
+_HEAD_WIDTH = 24
+_SCATTER = 0.2  # of the typical speed: the length of a typical h_0
+_LEAST_PACE = 0.2  # of the mean speed, so that a slow start leaves no spot where a motion lingers
+
+
+class HalfSpace(NamedTuple):
+    """The velocities v with normal.v + margin <= 0."""
+
+    normal: Tensor  # (n, d), of length 1
+    margin: Tensor  # (n, 1)
+
+    def excess(self, velocity: Tensor) -> Tensor:
+        return dot(self.normal, velocity) + self.margin
+
+
+class Flow(nn.Module):
+    """Works in units of the mean taught speed. Routes are given one-hot, as (n, routes)."""
+
+    def __init__(self, dimension: int, routes: int, width: int, generator: torch.Generator) -> None:
+        super().__init__()
+        self.scatter = _SCATTER / dimension**0.5
+        self.waves = Layer(dimension, _WAVES, generator, dimension**0.5, 3.0)
+        self.waves.weight.data *= torch.logspace(0.0, 1.2, _WAVES)
+        self.first = Layer(_WAVES, width, generator, 1.4)
+        self.routes = nn.Parameter(0.3 * torch.randn(routes, width, generator=generator))
+        self.second = Layer(width, width, generator, 1.4)
+        self.heading = Layer(width, dimension, generator, 0.1)
+        self.pace = Layer(width, 1, generator, 0.0)
+        self.gates = Layer(width, _HEAD_WIDTH, generator, 0.3, 0.5)
+        inward = torch.randn(INNER_STEPS, dimension, _HEAD_WIDTH, generator=generator)
+        self.inward = nn.Parameter(inward / dimension**0.5)
+        self.outward = nn.Parameter(torch.zeros(INNER_STEPS, _HEAD_WIDTH, dimension))
+
+    def encode(self, x: Tensor, route: Tensor) -> tuple[Tensor, Tensor]:
+        """The typical velocity, and the features that the head needs."""
+        features = silu(torch.addmm(self.first(torch.sin(self.waves(x))), route, self.routes))
+        features = silu(self.second(features))
+        heading = self.heading(features)  # apart from the pace, so that timing cannot bend the path
+        pace = _LEAST_PACE + 3.0 * torch.sigmoid(self.pace(features) - 1.0)
+        return heading * (pace / torch.sqrt(dot(heading, heading) + 0.1)), features
+
+    def forward(
+        self, typical: Tensor, features: Tensor, noise: Tensor, allowed: HalfSpace | None
+    ) -> Tensor:
+        """The velocity at tau = 1.
+
+        With `allowed`, each inner step is projected so that the distance from that set falls at
+        least linearly, and is 0 at tau = 1.
+        """
+        gates, h = torch.sigmoid(self.gates(features)), self._source(typical, noise)
+        if allowed is not None:
+            allowed = HalfSpace(allowed.normal, allowed.excess(typical))
+            distance = torch.relu(allowed.excess(h))
+        for step in range(INNER_STEPS):
+            units = gates * torch.relu(h @ self.inward[step])
+            h = torch.addmm(h, units, self.outward[step] / INNER_STEPS)
+            if allowed is not None:
+                excess, left = allowed.excess(h), 1.0 - (step + 1) / INNER_STEPS
+                h = h - torch.relu(excess - left * distance if left else excess) * allowed.normal
+        return typical + h
+
+    def matching_loss(
+        self, typical: Tensor, features: Tensor, noise: Tensor, taught: Tensor
+    ) -> Tensor:
+        """Conditional flow matching, on straight paths from noise to the taught residuals."""
+        start = self._source(typical, noise)
+        way = taught - typical - start
+        h = torch.stack([start + step / INNER_STEPS * way for step in range(INNER_STEPS)])
+        u = (torch.sigmoid(self.gates(features)) * torch.relu(h @ self.inward)) @ self.outward
+        return (u - way).square().mean() / self.scatter**2
+
+    def _source(self, typical: Tensor, noise: Tensor) -> Tensor:
+        """h_0. It shrinks with the typical speed, which it could otherwise cancel."""
+        return noise * (self.scatter * torch.sqrt(dot(typical, typical) + TINY))
