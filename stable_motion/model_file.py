@@ -20,7 +20,7 @@ _KEY = b"stable_motion"
 
 
 class Audit(Record):
-    """What rolling the exported graph out showed; docs/methods.md defines each figure."""
+    """What rolling the exported graph out showed; docs/guarantees.md defines each figure."""
 
     starts: int
     converged: float

@@ -290,6 +290,7 @@ def test_a_start_that_the_arm_cannot_follow_is_refused(model, parameters, reason
         ("g1_place", {"base_frame": "torso_link"}, "taught with `base_frame` 'pelvis'"),
         ("g1_place", {"goal": [1, 2]}, "`goal` has 2 numbers"),
         ("g1_place", {"tool": [0] * 7}, "not of length 1"),
+        ("g1_reach", {"route": 2}, "routes are 0 to 1"),
         ("g1_place", {"rate": 0}, "`rate` is 0"),
         ("g1_place", {"speed": float("nan")}, "`speed`"),
         ("g1_place", {"max_joint_sped": 0.1}, "`max_joint_sped` is not a known name"),

@@ -48,7 +48,7 @@ def test_the_pushed_g1_recovers_and_the_shells_robot_hears_nothing(tmp_path):
     [
         "model:=g1_raise command:=joint_velocity disturbance:=rough namespace:=right",
         "state:=pose command:=pose disturbance:=rough",
-        "command:=twist disturbance:=none",
+        "model:=g1_reach route:=1 seed:=3 command:=twist disturbance:=none",
     ],
 )
 def test_other_models_states_and_commands_arrive(arguments):

@@ -23,6 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE.csv")
     parser.add_argument("--dt", type=float, default=0.01, help="seconds (default: %(default)s)")
     parser.add_argument("--seed", type=int, help="draws a route and a variation (default: typical)")
+    parser.add_argument("--route", type=int, help="the taught route to take, as `plot` numbers it")
 
 
 def run(args: Namespace) -> int:
@@ -34,7 +35,7 @@ def run(args: Namespace) -> int:
         raise StableMotionError(f"{args.output} is a model's name; give a .csv file to write.")
     model = sm.load(args.model)
     start = model.state(numbers(args.start) if args.start else model.starts[0], "--from")
-    states = timed_trajectory(model, start, args.dt, args.seed)
+    states = timed_trajectory(model, start, args.dt, args.seed, args.route)
 
     names = model.names or [f"x{column}" for column in range(model.size)]
     text = io.StringIO()

@@ -51,6 +51,9 @@ class Settings(Record):
     )
     state_timeout: Positive = _field(0.1, "Age in seconds at which a state is stale.", le=1.0)
     seed: int = _field(-1, "The variation to run; -1 is the typical motion.", ge=-1, lt=2**32)
+    route: int = _field(
+        -1, "The taught route to take; -1 leaves it to the start and `seed`.", ge=-1
+    )
     autostart: bool = _field(False, "Start once, as soon as the state is complete.")
     max_joint_speed: Positive = _field(0.5, "rad/s or m/s; the URDF's limit applies where lower.")
     max_joint_acceleration: Positive = _field(4.0, "rad/s² or m/s².")

@@ -27,8 +27,8 @@ class Task(ABC):
     def __init__(self, model: Model, settings: Settings) -> None:
         self.model = model
         self._settings = settings
-        self.motion = model.start(model.goal)
-        self.route: int | None = None  # once set, executions take this one
+        self.route = None if settings.route < 0 else settings.route
+        self.motion = model.start(model.goal, route=self.route)
 
     def begin(self, at: Any) -> None:
         """Start a new execution from where the arm is."""

@@ -12,14 +12,16 @@ _MAX_DURATIONS = 100
 _MAX_ROWS = 2_000_000
 
 
-def timed_trajectory(model: Model, start: Array, dt: float, seed: int | None = None) -> Array:
+def timed_trajectory(
+    model: Model, start: Array, dt: float, seed: int | None = None, route: int | None = None
+) -> Array:
     """States every `dt` seconds along the flow, easing in, until they rest on the goal."""
     least = _MAX_DURATIONS * model.duration / _MAX_ROWS / 10
     if not least <= dt <= model.duration:
         raise StableMotionError(
             f"`dt` is {dt:g}; for this model give {least:.1g} to {model.duration:.2g} seconds."
         )
-    motion, states = model.start(start, seed), [start]
+    motion, states = model.start(start, seed, route=route), [start]
     for index in range(min(_MAX_ROWS, round(_MAX_DURATIONS * model.duration / dt))):
         pace = min(1.0, (index + 0.5) * dt / (_EASE * model.duration))
         states.append(motion.step(states[-1], pace * dt))

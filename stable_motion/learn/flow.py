@@ -13,9 +13,10 @@ from torch.nn.functional import silu
 
 from stable_motion.learn.forms import TINY, dot
 from stable_motion.learn.layers import Layer
+from stable_motion.learn.samples import Samples
 
 INNER_STEPS = 3
-_WAVES = 48  # Fourier features, of 1 to 16 radians a reach
+_WAVES = 48  # Fourier features, of 1 to 22 radians a reach
 _HEAD_WIDTH = 24
 _SCATTER = 0.2  # of the typical speed: the length of a typical h_0
 _LEAST_PACE = 0.2  # of the mean speed, so that a slow start leaves no spot where a motion lingers
@@ -34,12 +35,15 @@ class HalfSpace(NamedTuple):
 class Flow(nn.Module):
     """Works in units of the mean taught speed. Routes are given one-hot, as (n, routes)."""
 
-    def __init__(self, dimension: int, routes: int, width: int, generator: torch.Generator) -> None:
+    def __init__(self, samples: Samples, width: int, generator: torch.Generator) -> None:
         super().__init__()
+        dimension, routes = samples.dimension, samples.routes.size
         self.scatter = _SCATTER / dimension**0.5
         self.waves = Layer(dimension, _WAVES, generator, dimension**0.5, 3.0)
-        self.waves.weight.data *= torch.logspace(0.0, 1.2, _WAVES)
+        frequencies = self.waves.weight.data * torch.logspace(0.0, 1.35, _WAVES)
+        self.waves.weight.data = _travelled(samples) @ frequencies
         self.first = Layer(_WAVES, width, generator, 1.4)
+        self.linear = nn.Parameter(torch.randn(dimension, width, generator=generator))
         self.routes = nn.Parameter(0.3 * torch.randn(routes, width, generator=generator))
         self.second = Layer(width, width, generator, 1.4)
         self.heading = Layer(width, dimension, generator, 0.1)
@@ -51,8 +55,8 @@ class Flow(nn.Module):
 
     def encode(self, x: Tensor, route: Tensor) -> tuple[Tensor, Tensor]:
         """The typical velocity, and the features that the head needs."""
-        features = silu(torch.addmm(self.first(torch.sin(self.waves(x))), route, self.routes))
-        features = silu(self.second(features))
+        first = torch.addmm(self.first(torch.sin(self.waves(x))), x, self.linear)
+        features = silu(self.second(silu(torch.addmm(first, route, self.routes))))
         heading = self.heading(features)  # apart from the pace, so that timing cannot bend the path
         pace = _LEAST_PACE + 3.0 * torch.sigmoid(self.pace(features) - 1.0)
         return heading * (pace / torch.sqrt(dot(heading, heading) + 0.1)), features
@@ -90,3 +94,13 @@ class Flow(nn.Module):
     def _source(self, typical: Tensor, noise: Tensor) -> Tensor:
         """h_0. It shrinks with the typical speed, which it could otherwise cancel."""
         return noise * (self.scatter * torch.sqrt(dot(typical, typical) + TINY))
+
+
+def _travelled(samples: Samples) -> Tensor:
+    """A (d, d) map that keeps the directions in which the demonstrations move, and drops the rest.
+
+    Fine waves along the others would only blur the pull back to the path.
+    """
+    tangents = nn.functional.normalize(torch.tensor(samples.flat()[1]))
+    spread, axes = torch.linalg.eigh(tangents.T @ tangents)
+    return (axes * (spread / spread[-1]).clamp(min=0.0) ** 0.25 @ axes.T).float()

@@ -50,7 +50,7 @@ class Sfmds(nn.Module):
         self._sizes = [samples.routes.size, samples.dimension]
         self.variation_size = sum(self._sizes)
         self.certificate = certificate
-        self.flow = Flow(samples.dimension, samples.routes.size, options.width, generator)
+        self.flow = Flow(samples, options.width, generator)
         self.register_buffer("speed", torch.tensor(samples.mean_speed))
         for name, corner in zip(("lower", "upper"), samples.box, strict=True):
             self.register_buffer(name, torch.tensor(corner).float())

@@ -30,7 +30,7 @@ ARGUMENTS = {
 _TEXTS = ["robot", "model", "command", "state", "urdf", "base_frame", "tip_frame"]
 _LISTS = ["joints", "tool", "goal", "workspace"]
 _SCALARS = [
-    *("scale", "rate", "speed", "state_timeout", "seed", "autostart", "use_sim_time"),
+    *("scale", "rate", "speed", "state_timeout", "seed", "route", "autostart", "use_sim_time"),
     *("lead", "linear_lead", "angular_lead"),
     *(f"{kind}_tolerance" for kind in ("joint", "linear", "angular")),
     *(f"max_{kind}_speed" for kind in ("joint", "linear", "angular")),
@@ -147,7 +147,7 @@ def _value(name: str, text: str) -> Any:
             return words if name == "joints" else [float(word) for word in words]
         if text.lower() in ("true", "false"):
             return text.lower() == "true"
-        return int(text) if name == "seed" else float(text)
+        return int(text) if name in ("seed", "route") else float(text)
     except ValueError:
         return words if name in _LISTS else text
 
