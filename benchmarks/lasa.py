@@ -121,6 +121,10 @@ def summarise(scores, name, label):
     return {"mean": rows.mean(axis=0), "worst": worst}
 
 
+def sets_of(name):
+    return ["all 30"] if name in ("torus", "unconstrained", "sfmds_soft") else list(SETS)
+
+
 def step_times(names):
     demos = read("GShape")
     start = demos[0]["pos"][:, 0].copy()
@@ -140,7 +144,8 @@ def main():
         (name, seed, shape, label == "held-out")
         for name in args.only
         for seed in SEEDS.get(name, (0,))
-        for label in ("all 30", "held-out")
+        for label in sets_of(name)
+        if label != "hard five"  # they are among the 30
         for shape in SETS[label]
     ]
     scores = {}
@@ -150,7 +155,9 @@ def main():
             tqdm.write(" ".join([*map(str, run), *(f"{value:.2f}" for value in values)]))
 
     results = {
-        (name, label): summarise(scores, name, label) for name in args.only for label in SETS
+        (name, label): summarise(scores, name, label)
+        for name in args.only
+        for label in sets_of(name)
     }
     rows = [[*key, how, *values] for key, each in results.items() for how, values in each.items()]
     table(["Learner", "Shapes", "Over runs", *COLUMNS], rows)

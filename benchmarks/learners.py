@@ -25,11 +25,10 @@ class Ours:
 
     def travel(self, starts, duration):
         """(starts, steps, 2) paths and their dt: the typical motions, then each with a draw."""
-        model, points = self.model, self.model.locate(starts)
-        seeds = [None, 0] if model.varies else [None]
-        variations = np.vstack([model.variations.choose(points, seed) for seed in seeds])
-        paths = sweep(model, np.tile(points, (len(seeds), 1)), model.max_dt, variations, AT_REST)
-        return paths.paths, model.max_dt
+        model = self.model
+        begun = [model.variations.begin(starts, seed) for seed in [None, 0][: 1 + model.varies]]
+        points, variations = map(np.vstack, zip(*begun, strict=True))
+        return sweep(model, points, model.max_dt, variations, AT_REST).paths, model.max_dt
 
     def stepper(self, x):
         motion = self.model.start(x)

@@ -42,9 +42,9 @@ def score(demos, method, **options):
         print(f"{method} {options}: {refusal}")
         return [np.nan] * 4
     # One batch of the motions that `model.start(start, seed)` gives.
-    start = model.locate(demos.states[0][:1])
-    variations = np.vstack([model.variations.choose(start, s) for s in [None, *range(SEEDS)]])
-    paths = sweep(model, start.repeat(SEEDS + 1, axis=0), model.max_dt, variations).paths
+    begun = [model.variations.begin(demos.states[0][:1], seed) for seed in [None, *range(SEEDS)]]
+    points, variations = map(np.vstack, zip(*begun, strict=True))
+    paths = sweep(model, points, model.max_dt, variations).paths
     errors = np.array([[path_error(p, demo, 1.0) for demo in demos.states] for p in paths])
     share = np.mean(errors[1:].argmin(axis=1) % 2 == 0)
     nearest = errors.min(axis=1)

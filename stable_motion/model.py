@@ -8,7 +8,7 @@ import onnxruntime as ort
 from numpy.typing import ArrayLike
 
 from stable_motion import model_file
-from stable_motion.arrays import Array, norm
+from stable_motion.arrays import Array
 from stable_motion.errors import StableMotionError
 from stable_motion.files import PathLike, find, read_bytes, write_atomically
 from stable_motion.spaces import SPACES
@@ -29,7 +29,7 @@ class Model:
         self.size = len(metadata.goal)
         self.max_dt = metadata.duration / _STEPS_PER_DURATION
         self.taught_paths = [np.array(path) for path in metadata.demonstrations]  # in the chart
-        self.variations = Variations(metadata)
+        self.variations = Variations(metadata, self.geometry)
         options = ort.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_reuse = False  # its book-keeping costs more than these tensors do
@@ -75,8 +75,8 @@ class Model:
         Without a `seed` it is the typical motion on the route taught nearest. A `seed` draws one of
         the routes taught near there, and a variation on it. `route` fixes the route.
         """
-        points = self.locate(self.state(x0, "The start")[None])
-        return Motion(self, points[0], self._choose(points, seed, route)[0])
+        points, variations = self._begin(self.state(x0, "The start")[None], seed, route)
+        return Motion(self, points[0], variations[0])
 
     def rollout(
         self,
@@ -100,8 +100,7 @@ class Model:
         count, step = self.split(dt)
         states = np.empty((len(first), steps + 1, self.size))
         states[:, 0] = first
-        points = self.locate(first)
-        variations = self._choose(points, seed, route)
+        points, variations = self._begin(first, seed, route)
         for index in range(steps):
             before = points
             for _ in range(count):
@@ -129,19 +128,10 @@ class Model:
         return after, value[:, 0]
 
     def locate(self, states: Array) -> Array:
-        """Chart (n, size) states, each on the branch of the logarithm nearest a demonstration."""
-        best = self.geometry.chart(states)
+        """Chart (n, size) states, each on the branch that the typical motion from there takes."""
         if self.space == "euclidean":
-            return best
-        gap = np.full(len(states), np.inf)
-        for path in self.taught_paths:
-            anchors = path[:: max(1, len(path) // 20), None]
-            points = self.geometry.chart(np.tile(states, (len(anchors), 1, 1)), anchors)
-            gaps = norm(points - anchors)
-            nearest = gaps.argmin(axis=0), np.arange(len(states))
-            best = np.where((gaps[nearest] < gap)[:, None], points[nearest], best)
-            gap = np.minimum(gap, gaps[nearest])
-        return best
+            return self.geometry.chart(states)
+        return self.variations.begin(states)[0]
 
     def state(self, x: ArrayLike, what: str) -> Array:
         """One checked state of this model."""
@@ -159,13 +149,13 @@ class Model:
         count = min(math.ceil(dt / self.max_dt), _MAX_SUBSTEPS)
         return count, float(dt) / count
 
-    def _choose(self, points: Array, seed: int | None, route: int | None) -> Array:
+    def _begin(self, states: Array, seed: int | None, route: int | None) -> tuple[Array, Array]:
         check_seed(seed)
         if route is not None and not (isinstance(route, Integral) and 0 <= route < self.routes):
             raise StableMotionError(
                 f"`route` is {route!r}; this model's routes are 0 to {self.routes - 1}."
             )
-        return self.variations.choose(points, seed, route)
+        return self.variations.begin(states, seed, route)
 
     def _rows(self, values: ArrayLike, what: str) -> Array:
         states = np.atleast_2d(self.geometry.checked(values, self.size, what))

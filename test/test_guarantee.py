@@ -85,7 +85,7 @@ def test_steps_keep_to_the_speed_bound(space, method, weights, seed, dt):
     model = model_with(space, method, weights)
     points, noise = points_around(model, seed)
     speeds = np.linalg.norm(model.advance(points, dt, noise)[0] - points, axis=1) / dt
-    cap = 2.0 if method in ("sfmds_hard", "gmr_learned") else SPEED_CAP
+    cap = 1.5 * SPEED_CAP if method in ("sfmds_hard", "gmr_learned") else SPEED_CAP
     assert (speeds <= cap * model.metadata.top_speed * (1.0 + 1e-6)).all()
 
 

@@ -1,16 +1,20 @@
 """Demonstrations that disagree are kept apart, and seeds choose among them."""
 
+import itertools
 from functools import cache
 
 import numpy as np
 import pytest
 from conftest import QUICK
 from rig import Rig
+from scipy.spatial.transform import Rotation
 
 import stable_motion as sm
+from stable_motion.evaluate.audit import audit
 from stable_motion.evaluate.metrics import path_error
 from stable_motion.evaluate.plots import plot_model
 from stable_motion.learn.routes import find_routes
+from stable_motion.spaces import Euclidean
 
 LEFT = np.linspace(1.0, 0.0, 400)[:, None]
 START = [[1.0, 0.0]]
@@ -20,6 +24,10 @@ def bows(sides, shape=lambda left: np.sin(np.pi * left), scatter=0.01):
     """Paths from one start to 0, which bow out by about `sides`."""
     sizes = sides + np.random.default_rng(0).normal(0.0, scatter, len(sides))
     return np.array([np.hstack([LEFT, size * shape(LEFT)]) for size in sizes])
+
+
+def routes_of(paths, limit):
+    return find_routes(paths, limit, Euclidean(np.zeros(2)), 1.0)
 
 
 def crossing():
@@ -43,6 +51,7 @@ def errors_by_route(paths):
         ([0.3] * 5, [0] * 5),
         ([0.3], [0]),
         ([0.3, -0.3], [0, 1]),
+        ([0.06, -0.06], [0, 1]),
         ([0.06, -0.06] * 3, [0, 1] * 3),
         ([0.4, 0.0, -0.4] * 2, [0, 1, 2] * 2),
         ([0.3, -0.3] * 50, [0, 1] * 50),
@@ -50,7 +59,7 @@ def errors_by_route(paths):
     ],
 )
 def test_paths_that_fork_are_different_routes(sides, expected):
-    routes = find_routes(bows(sides, scatter=0.005), 8)
+    routes = routes_of(bows(sides, scatter=0.005), 8)
     assert routes.labels.tolist() == expected
     shares = np.bincount(routes.labels[routes.examples], routes.shares)
     assert np.allclose(shares, np.bincount(expected) / len(expected))
@@ -59,9 +68,9 @@ def test_paths_that_fork_are_different_routes(sides, expected):
 def test_paths_that_merge_are_one_route_and_the_limit_holds():
     angles = np.linspace(0.0, 6.0, 9)
     rays = np.array([LEFT * [np.cos(angle), np.sin(angle)] for angle in angles])
-    assert find_routes(rays, 8).size == 1
-    assert find_routes(bows([0.4, 0.0, -0.4]), 2).size == 2
-    assert find_routes(bows([0.3] * 30, scatter=0.0), 8).size == 1
+    assert routes_of(rays, 8).size == 1
+    assert routes_of(bows([0.4, 0.0, -0.4]), 2).size == 2
+    assert routes_of(bows([0.3] * 30, scatter=0.0), 8).size == 1
 
 
 @pytest.mark.parametrize("method", ["sfmds_hard", "sfmds_soft"])
@@ -102,6 +111,41 @@ def test_a_start_part_way_along_a_route_stays_on_it():
     model = model_of_crossing()
     for route in (0, 1):
         assert {model.start(crossing()[route, 100], s).route for s in (None, *range(9))} == {route}
+
+
+@pytest.mark.parametrize("space", ["torus", "rotation"])
+def test_the_two_ways_round_are_two_routes(space):
+    turns = [LEFT * (3.0 + shift - way) for shift in (-0.02, 0.02) for way in (0.0, 2.0 * np.pi)]
+    if space == "rotation":
+        turns = [Rotation.from_rotvec(turn * [0.6, 0.0, 0.8]).as_quat() for turn in turns]
+    demos = sm.Demonstrations([np.linspace(0.0, 3.0, 400)] * 4, turns, space)
+    model = sm.fit(demos, **QUICK["sfmds_hard"])
+
+    def way(start, **choice):
+        motion = model.start(start, **choice)
+        return motion.route, np.sign(motion.velocity(start, 0.01)[0])
+
+    assert {way(model.starts[0], seed=seed) for seed in range(20)} == {(0, -1.0), (1, 1.0)}
+    assert {way(start, route=1) for start in model.starts} == {(1, 1.0)}
+
+
+def test_one_bad_route_fails_the_audit_however_good_the_others_are():
+    model, (first, second) = model_of_crossing(), crossing()[:2]
+    result = audit(model, [first] * 9 + [second * [1.0, 2.0]])
+    assert result.path_error < 0.03
+    assert "on route 1" in result.problems[0]
+
+
+def test_a_model_that_shakes_fails_the_audit(monkeypatch):
+    model = model_of_crossing()
+    shaking, signs = sm.Model(model.graph, model.metadata), itertools.cycle([0.01, -0.01])
+
+    def advance(points, dt, variations):
+        after, values = model.advance(points, dt, variations)
+        return after + next(signs) * points, values
+
+    monkeypatch.setattr(shaking, "advance", advance)
+    assert any("shakes" in problem for problem in audit(shaking).problems)
 
 
 def test_the_plot_shows_each_route():

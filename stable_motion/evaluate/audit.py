@@ -14,6 +14,7 @@ DURATIONS = 10  # a motion has this many mean durations to arrive
 ARRIVED = 0.005  # of the reach
 MAX_SPEED = 2.0  # times the top taught speed
 MAX_PATH_ERROR = 0.08  # of the reach
+_MAX_REVERSALS = 8  # from one step to the next; a sharp corner makes a few
 _STARTS = 384
 
 
@@ -60,9 +61,8 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
     dt = 4.0 * model.max_dt  # longer than any step that is run, which only makes arriving harder
     everywhere = np.vstack([first, _box_starts(lower, upper)])
     # Every route, with noise and without, must lead home from wherever a push has left the arm.
-    variations = model.variations.choose(everywhere, seed=0)
-    turn = np.random.default_rng(0).integers(model.routes, size=len(everywhere))
-    variations[:, : model.routes] = np.eye(model.routes)[turn]
+    routes = np.random.default_rng(0).integers(model.routes, size=len(everywhere))
+    variations = model.variations.along(routes, seed=0)
     variations[::4, model.routes :] = 0.0
     result = sweep(model, everywhere, dt, variations)
     starts, ends = result.paths[:, :1], result.paths[:, -1]
@@ -74,13 +74,12 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
     )
     left_box = int((beyond.max(axis=(1, 2)) > 1e-9 * reach).sum())
     speed = norm(np.diff(result.paths, axis=1)).max() / dt / model.metadata.top_speed
-    pairs = list(zip(reproduce(model, taught), taught, strict=True))
-    errors = [path_error(path, demo, reach) for path, demo in pairs]
-    # Of two routes from one start, a method without routes can follow only one; that is no failure.
-    strays = [
-        min(path_error(path, demo, reach) for demo in taught) if error > MAX_PATH_ERROR else error
-        for (path, _), error in zip(pairs, errors, strict=True)
-    ]
+    reproduced = reproduce(model, taught)
+    errors = [path_error(*pair, reach) for pair in zip(reproduced, taught, strict=True)]
+    route, strays = _worst_route(model, reproduced, taught, errors)
+    which = f" on route {route}" if model.routes > 1 else ""
+    moves = np.diff(reproduced, axis=1)
+    reversals = int(((moves[:, 1:] * moves[:, :-1]).sum(axis=2) < 0.0).sum(axis=1).max())
 
     checks = [
         (
@@ -95,10 +94,11 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
         (left_box, f"{left_box} motions left the box around the data"),
         (speed > MAX_SPEED, f"it moves at up to {speed:.1f} times the top taught speed"),
         (
-            np.mean(strays) > MAX_PATH_ERROR,
-            f"it strays from the demonstrations by {np.mean(strays):.1%} of the reach, and "
+            strays > MAX_PATH_ERROR,
+            f"it strays from the demonstrations by {strays:.1%} of the reach{which}, and "
             f"{MAX_PATH_ERROR:.0%} is the most allowed",
         ),
+        (reversals > _MAX_REVERSALS, f"it shakes, reversing {reversals} times along a taught path"),
     ]
     return Audit(
         starts=len(late),
@@ -122,6 +122,23 @@ def report(result: Audit) -> str:
         f"  top speed    {result.top_speed:.2f} times the top taught speed\n"
         f"  path error   {result.path_error:.2%} of the reach"
     )
+
+
+def _worst_route(
+    model: Model, reproduced: Array, taught: Sequence[Array], errors: list[float]
+) -> tuple[int, float]:
+    """The route with the largest mean path error, and that error."""
+    if model.routes == 1:
+        # Of two routes from one start, such a model can follow only one; that is no failure.
+        errors = [
+            min(path_error(path, demo, model.metadata.reach) for demo in taught)
+            if error > MAX_PATH_ERROR
+            else error
+            for path, error in zip(reproduced, errors, strict=True)
+        ]
+    routes = np.array([model.variations.route_of(path) for path in taught])
+    means = np.bincount(routes, errors) / np.maximum(np.bincount(routes), 1)
+    return int(means.argmax()), float(means.max())
 
 
 def _box_starts(lower: Array, upper: Array) -> Array:

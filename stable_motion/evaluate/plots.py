@@ -96,7 +96,9 @@ def _layers(model: Model, route: int) -> list[Layer]:
     layers = [(taught, _TAUGHT), (reproduce(model, list(taught)), style)]
     if model.varies:
         starts = np.resize(taught[:, 0], (_DRAWS, taught.shape[2]))
-        drawn = sweep(model, starts, model.max_dt, model.variations.choose(starts, 0, route)).paths
+        drawn = sweep(
+            model, starts, model.max_dt, model.variations.along(np.full(_DRAWS, route), seed=0)
+        ).paths
         layers.insert(1, (drawn, style | _DRAWN))
     return [(list(model.geometry.readable(paths)), style) for paths, style in layers]
 

@@ -74,6 +74,8 @@ def fit_once(
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     check_seed(seed)
+    if progress is not None and not callable(progress):
+        raise StableMotionError("`progress` must be a function that takes the share that is done.")
     demos = clean(demos)
     if (longest := max(times[-1] for times in demos.times)) > MAX_DURATION:
         raise StableMotionError(
@@ -96,6 +98,11 @@ def fit_once(
 
 
 def _advice(result: Audit, model: Model, confined: bool) -> str:
+    if model.routes > 1 and result.converged == 1.0:
+        return (
+            "Routes share one V, so none may run against another or retrace itself. Train a model "
+            "for each route."
+        )
     if result.path_error > MAX_PATH_ERROR:
         return "A motion that crosses or retraces its own path must be split into ones that do not."
     if confined and result.trapped:

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist, squareform
 
-from stable_motion.arrays import Array, Indices
+from stable_motion.arrays import Array, Indices, norm
+from stable_motion.spaces import Space
 
 _EXAMPLES = 20
 _FORK = 0.15  # of the reach: paths that meet and then part by more are different routes
@@ -33,17 +34,19 @@ class Routes(NamedTuple):
         return np.concatenate(each)
 
 
-def find_routes(paths: Array, limit: int) -> Routes:
-    """At most `limit` routes among (n, points, d) paths, scaled by the reach and evenly spaced.
+def find_routes(paths: Array, limit: int, space: Space, reach: float) -> Routes:
+    """At most `limit` routes among (n, points, d) chart paths, evenly spaced along each.
 
     Paths that start apart and merge share a route. Those that fork or cross do not.
     """
     examples, nearest = _examples(paths[:, ::10].reshape(len(paths), -1))
     labels = np.zeros(len(examples), int)
     if len(examples) > 1:
-        forks = np.array([[_fork(paths[i], paths[j]) for j in examples] for i in examples])
+        forks = np.array(
+            [[_fork(paths[i], paths[j], space) / reach for j in examples] for i in examples]
+        )
         tree = linkage(squareform(np.maximum(forks, forks.T), checks=False), "complete")
-        heights = tree[:, 2]
+        heights = np.append(0.0, tree[:, 2])
         clear = (heights[1:] > _CLEAR_FORK) & (heights[1:] > _CONTRAST * heights[:-1])
         cut = min([_FORK, *0.999 * heights[1:][clear]])
         labels = fcluster(tree, cut, "distance")
@@ -65,7 +68,10 @@ def _examples(rows: Array) -> tuple[Indices, Indices]:
     return np.array(chosen), cdist(rows, rows[chosen]).argmin(axis=1)
 
 
-def _fork(path: Array, other: Array) -> float:
+def _fork(path: Array, other: Array, space: Space) -> float:
     """How far a path gets from another after having been near it."""
     gaps = cdist(path[::4], other).min(axis=1)
-    return max(0.0, float((gaps - _FANNING * np.minimum.accumulate(gaps)).max()))
+    # Two ways round from one state begin a whole turn apart in the chart.
+    start = np.tile(space.unchart(path[0]), (len(other), 1))
+    nearest = np.minimum(np.minimum.accumulate(gaps), norm(space.chart(start, other) - other).min())
+    return max(0.0, float((gaps - _FANNING * nearest).max()))

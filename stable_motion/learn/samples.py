@@ -80,7 +80,9 @@ def sample(demos: Demonstrations, routes: int = 1, workspace: ArrayLike | None =
     ]
     x, v, times = map(np.array, zip(*resampled, strict=True))
     walls = chart_workspace(workspace, space, paths, reach) / reach
-    return Samples(x, v, times, find_routes(x, routes), walls, reach, duration, space)
+    return Samples(
+        x, v, times, find_routes(x * reach, routes, space, reach), walls, reach, duration, space
+    )
 
 
 def _along_path(times: Array, path: Array) -> tuple[Array, Array, Array]:
