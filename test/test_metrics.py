@@ -24,7 +24,7 @@ def test_the_audit_catches_each_kind_of_failure():
 
     def problems(step):
         broken = Model(sound.graph, sound.metadata)
-        broken.advance = lambda x, dt: (step(x, dt), sound.advance(x, dt)[1])
+        broken.advance = lambda x, dt, _: (step(x, dt), sound.advance(x, dt)[1])
         return " ".join(audit(broken).problems)
 
     assert "did not arrive" in problems(lambda x, dt: x)

@@ -1,4 +1,4 @@
-# Someone leans on the hand for a second, halfway through the motion.
+# Someone leans on the hand for a second, over halfway through the motion.
 seed: 0
 pushes:
-  - {start: 3.0, duration: 1.0, force: [0.0, 0.0, -25.0]}
+  - {start: 3.5, duration: 1.0, force: [0.0, 0.0, -25.0]}
