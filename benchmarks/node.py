@@ -1,4 +1,4 @@
-"""Ticks missed and memory of motion_generator at 1 kHz, on the pushed G1 with a pose model."""
+"""Ticks missed and memory of motion_generator at 1 kHz, on the pushed G1 with pose models."""
 
 import re
 import subprocess
@@ -9,11 +9,12 @@ import psutil
 from common import table, verdict
 
 RUNS = 3
+MODELS = ("g1_pour", "g1_place")
 
 
-def run():
+def run(model):
     """Ticks missed and due, CPU share and peak megabytes of the generator over one slow run."""
-    arguments = ["demo", "once:=true", "rate:=1000", "speed:=0.4", "domain:=89"]
+    arguments = ["demo", "once:=true", "rate:=1000", "speed:=0.4", "domain:=89", f"model:={model}"]
     demo = subprocess.Popen(
         [sys.executable, "-m", "stable_motion", *arguments], stderr=subprocess.PIPE, text=True
     )
@@ -31,15 +32,15 @@ def run():
     if demo.wait():
         sys.exit("The demo did not arrive; run `make demo` to see why.")
     missed, due = map(int, re.search(r"Missed (\d+) of (\d+)", outcome).groups())
-    return [due, 100 * missed / due, 100 * share, peak]
+    return [model, due, 100 * missed / due, 100 * share, peak]
 
 
 if __name__ == "__main__":
-    rows = [run() for _ in range(RUNS)]
-    table(["Ticks", "Missed, %", "CPU, % of a core", "Peak memory, MB"], rows)
+    rows = [run(model) for _ in range(RUNS) for model in MODELS]
+    table(["Model", "Ticks", "Missed, %", "CPU, % of a core", "Peak memory, MB"], rows)
     print()
     met = [
-        verdict("ticks missed in the worst run, %", max(row[1] for row in rows), 1),
-        verdict("memory, MB", max(row[3] for row in rows), 250),
+        verdict("ticks missed in the worst run, %", max(row[2] for row in rows), 1),
+        verdict("memory, MB", max(row[4] for row in rows), 250),
     ]
     sys.exit(0 if all(met) else 1)
