@@ -1,7 +1,6 @@
 """Choose what a motion holds from start to end: a route, a branch of the chart, and noise."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from stable_motion.arrays import Array, Indices, norm, resample
 from stable_motion.model_file import Metadata
@@ -44,9 +43,7 @@ class Variations:
         one drawn among those about as near. The branch is the one nearest that route.
         """
         points = np.array([self._charted(states, path) for path in self._paths])
-        later = np.linspace(0.0, _LATER, self._paths.shape[1])
-        pairs = zip(points, self._paths, strict=True)
-        gaps = np.array([(cdist(p, path) / self._reach + later).min(axis=1) for p, path in pairs]).T
+        gaps = np.array([self._gaps(*pair) for pair in zip(points, self._paths, strict=True)]).T
         if route is not None:
             routes = np.full(len(states), route)
         elif seed is None:
@@ -58,6 +55,12 @@ class Variations:
             routes = self.routes[(odds > picks).argmax(axis=1)]
         nearest = np.where(self.routes == routes[:, None], gaps, np.inf).argmin(axis=1)
         return points[nearest, np.arange(len(states))], self.along(routes, seed)
+
+    def _gaps(self, points: Array, path: Array) -> Array:
+        """Each point's distance from a path, in reaches. SciPy's `cdist` is slow to import."""
+        squares = norm(points)[:, None] ** 2 + norm(path) ** 2 - 2.0 * points @ path.T
+        later = np.linspace(0.0, _LATER, len(path))
+        return (np.sqrt(squares.clip(min=0.0)) / self._reach + later).min(axis=1)
 
     def _charted(self, states: Array, path: Array) -> Array:
         """Each state on the branch of the logarithm that lies nearest a path."""

@@ -39,7 +39,8 @@ def plot_model(model: Model) -> Figure:
     """Demonstrations and reproductions by route; in the plane, each route's field over V."""
     routes = [_layers(model, route) for route in range(model.routes)]
     layers = [layer for each in routes for layer in each]
-    names, goal = _axis_names(model), layers[0][0][0][-1]
+    names = _axis_names(model)
+    goal = model.geometry.readable(np.zeros(len(names)))
     flat = len(names) == 2
     views = [(0, 1), (0, 2), (1, 2)] if names[:3] == ["x", "y", "z"] else []
     count = len(routes) if flat else len(views) + len(names)
