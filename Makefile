@@ -1,8 +1,11 @@
-# make demo | test | bench | env. Each installs what it needs into .venv.
+# make demo | gazebo | test | bench | env. Each installs what it needs into .venv.
 
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
+# ROS's own pytest plugins do not load under a current pytest.
+PYTEST := PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest
+CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) $(MAMBA_EXE) $(CONDA_EXE))
 
 ifdef ROS_DISTRO
 # A sourced ROS 2 brings rclpy and Pinocchio, built against the system's NumPy 1.
@@ -16,20 +19,28 @@ RUN_EXTRAS := ros,sim
 endif
 VENV := .venv/.for-$(FLAVOUR)
 
-.PHONY: demo test bench env
+.PHONY: demo gazebo with-gazebo test bench env
 
 demo: .venv/.run
 	$(BIN)/stable-motion demo once:=true picture:=out/demo.png $(ARGS)
 
+gazebo: with-gazebo
+	$(BIN)/stable-motion demo sim:=gazebo once:=true picture:=out/gazebo.png $(ARGS)
+
 env: .venv/.test
 
-# ROS's own pytest plugins do not load under a current pytest.
+# The tests that keep real time get the machine to themselves.
 test: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest $(ARGS)
+ifdef ARGS
+	$(PYTEST) $(ARGS)
+else
+	$(PYTEST) -m "not realtime" -p xdist -n auto --maxprocesses 4 --dist loadfile
+	$(PYTEST) -m realtime
+endif
 
 bench: .venv/.bench
 	status=0; for name in lasa two_routes recordings node interfaces; do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
@@ -43,6 +54,14 @@ $(VENV):
 	@echo "Installing what the demo needs into .venv; this takes a few minutes, once."
 	$(PIP) -e ".[$(RUN_EXTRAS)]" $(PINS)
 	touch $@
+
+# A Gazebo that is already installed is used; otherwise 3 GB go into .venv/gazebo.
+with-gazebo: .venv/.run
+	@$(BIN)/python -m stable_motion.sim.gazebo_install 2>/dev/null || { \
+		test -n "$(CONDA)" || { echo "Found neither Gazebo with its Python bindings, nor micromamba, mamba or conda to install it with. Install one of those, or Harmonic's python3-gz-sim8." >&2; exit 1; }; \
+		echo "Installing Gazebo from conda-forge into .venv/gazebo; this is 3 GB, once."; \
+		env -u PYTHONPATH -u LD_LIBRARY_PATH "$(CONDA)" create --yes --quiet --prefix "$(CURDIR)/.venv/gazebo" \
+			--override-channels --channel conda-forge gz-sim=10 gz-sim-python python=3.11; }
 
 .venv/.test: .venv/.run
 	$(PIP) -e ".[train,test]" $(PINS)

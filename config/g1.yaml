@@ -13,6 +13,8 @@ parameters:
     - right_wrist_yaw_joint
   base_frame: pelvis
   tip_frame: right_rubber_hand
+  command: joint_position
+  max_joint_speed: 0.5
   lead: 0.1
 
 simulation:

@@ -7,10 +7,11 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 
 from stable_motion.ros import bringup
+from stable_motion.ros.arguments import ARGUMENTS
 
 
 def start(context):
-    arguments = {name: context.launch_configurations[name] for name in bringup.ARGUMENTS}
+    arguments = {name: context.launch_configurations[name] for name in ARGUMENTS}
     plan = bringup.plan(arguments, os.environ)
 
     def node(process, afterwards):
@@ -37,6 +38,6 @@ def start(context):
 def generate_launch_description():
     declared = [
         DeclareLaunchArgument(name, default_value="", description=text)
-        for name, text in bringup.ARGUMENTS.items()
+        for name, text in ARGUMENTS.items()
     ]
     return LaunchDescription([*declared, OpaqueFunction(function=start)])

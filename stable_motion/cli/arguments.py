@@ -1,7 +1,9 @@
-"""Lists of numbers on the command line."""
+"""Lists of numbers, and NAME:=VALUE words, on the command line."""
 
 import re
 from argparse import ArgumentParser
+
+from stable_motion.errors import StableMotionError
 
 
 def accept_negative_lists(parser: ArgumentParser) -> None:
@@ -12,3 +14,10 @@ def accept_negative_lists(parser: ArgumentParser) -> None:
 def numbers(words: list[str]) -> list[str]:
     """Split at commas and spaces, and drop brackets."""
     return re.findall(r"[^\s,\[\]]+", " ".join(words))
+
+
+def assignments(words: list[str]) -> dict[str, str]:
+    for word in words:
+        if ":=" not in word:
+            raise StableMotionError(f"Write {word!r} as NAME:=VALUE, such as robot:=panda.")
+    return dict(word.split(":=", 1) for word in words)

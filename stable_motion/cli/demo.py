@@ -3,7 +3,8 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from stable_motion.errors import StableMotionError, require
+from stable_motion.cli.arguments import assignments
+from stable_motion.errors import require
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -12,7 +13,7 @@ def configure(parser: ArgumentParser) -> None:
         nargs="*",
         metavar="NAME:=VALUE",
         help="launch arguments: sim, robot, model, disturbance, command, namespace, once, picture, "
-        "domain, and motion_generator's parameters, such as goal, scale, tool and speed",
+        "gui, domain, and motion_generator's parameters, such as goal, tool and speed",
     )
 
 
@@ -20,9 +21,6 @@ def run(args: Namespace) -> int:
     from stable_motion.ros.bringup import plan
     from stable_motion.ros.supervise import supervise
 
-    for argument in args.arguments:
-        if ":=" not in argument:
-            raise StableMotionError(f"Write {argument!r} as NAME:=VALUE, such as model:=pour.onnx.")
-    processes = plan(dict(argument.split(":=", 1) for argument in args.arguments), os.environ)
+    processes = plan(assignments(args.arguments), os.environ)
     require("ros")
     return supervise(processes)

@@ -24,6 +24,13 @@ def configure(parser: ArgumentParser) -> None:
         metavar="BOUNDS",
         help="a box that motions stay in: each column's least value, then each one's greatest",
     )
+    for end in ("base", "tip"):
+        parser.add_argument(
+            f"--{end}-frame",
+            default="",
+            metavar="LINK",
+            help=f"the {end} of the recorded poses; the node then refuses to take another for it",
+        )
     parser.add_argument("--device", default="cpu", help="where to train: cpu (default) or cuda")
 
 
@@ -51,6 +58,8 @@ def run(args: Namespace) -> int:
             device=args.device,
             progress=lambda done: bar.update(done - bar.n),
         )
+    frames = {"base_frame": args.base_frame, "tip_frame": args.tip_frame}
+    model.metadata = model.metadata.model_copy(update=frames)
     model.save(output)
     print(f"The motion takes {model.duration:.1f} s and ends at {model.goal.round(4).tolist()}.")
     if model.routes > 1:

@@ -1,6 +1,6 @@
 """The controlled joints of a URDF: their limits, and the tool's pose and Jacobian."""
 
-from xml.etree import ElementTree
+from collections.abc import Sequence
 
 import numpy as np
 import pinocchio as pin
@@ -8,105 +8,113 @@ import pinocchio as pin
 from stable_motion.arrays import Array
 from stable_motion.control.poses import parse_pose
 from stable_motion.control.settings import Settings
+from stable_motion.control.tree import Tree
 from stable_motion.errors import StableMotionError, unknown
-
-_MOVABLE = ("revolute", "continuous", "prismatic")
 
 
 class Arm:
-    """Joint vectors are in the order of `settings.joints`; the URDF's other joints count as 0.
+    """Joint vectors are in the order of `settings.joints`. Mimic joints move with their leaders.
 
     Attributes:
-        lower, upper, max_speed: The URDF's limits, infinite where it has none.
-        continuous: Which joints turn without end.
-        assumed: The other joints between base and tip, on which the tool's pose depends too.
+        lower, upper, max_speed: The URDF's limits, a follower's included; infinite if it has none.
+        continuous, prismatic: Which joints turn without end, and which slide.
+        passive: The other joints between base and tip, on which the tool's pose depends too.
     """
 
     def __init__(self, urdf: str, settings: Settings) -> None:
-        kinds = _joint_kinds(urdf)
-        movable = [name for name, kind in kinds.items() if kind in _MOVABLE]
-        for name in settings.joints:
-            if name not in movable:
-                raise unknown("joint", name, movable)
-        try:
-            full = pin.buildModelFromXML(urdf)
-        except ValueError as error:
-            raise StableMotionError(f"The URDF is not valid: {error}") from None
-        locked = [i for i in range(1, full.njoints) if full.names[i] not in settings.joints]
-        self._model = model = pin.buildReducedModel(full, locked, pin.neutral(full))
-        joints = [model.joints[model.getJointId(name)] for name in settings.joints]
-        self._columns = np.array([joint.idx_v for joint in joints])
-        self._tree_order = np.argsort(self._columns)
-        self._neutral = pin.neutral(model)
+        self.tree = tree = Tree(urdf)
+        names = settings.joints
+        for name in names:
+            if name not in tree.joints:
+                raise unknown("joint", name, tree.joints)
+            if (leader := tree.joints[name].leader) != name:
+                raise StableMotionError(f"{name} mimics {leader}; put only that in `joints`.")
+        self.continuous = np.array([tree.joints[name].kind == "continuous" for name in names])
+        self.prismatic = np.array([tree.joints[name].kind == "prismatic" for name in names])
+        self.lower, self.upper, self.max_speed = np.transpose([_limits(tree, n) for n in names])
 
-        self.continuous = np.array([kinds[name] == "continuous" for name in settings.joints])
-        rows = [joint.idx_q for joint in joints]
-        self.lower = np.where(self.continuous, -np.inf, model.lowerPositionLimit[rows])
-        self.upper = np.where(self.continuous, np.inf, model.upperPositionLimit[rows])
-        speeds = model.velocityLimit[self._columns]
-        self.max_speed = np.where(speeds > 0.0, speeds, np.inf)
-
-        self.base_frame = settings.base_frame or model.frames[1].name
-        base = self._frame(self.base_frame)
-        if base.parentJoint != 0:
+        self.base_frame = settings.base_frame or tree.root
+        between = tree.between(self.base_frame, settings.tip_frame or self.base_frame)
+        self.passive = [name for name in between if name not in names]
+        self.has_tip = bool(settings.tip_frame)
+        if self.has_tip and len(self.passive) == len(between):
             raise StableMotionError(
-                f"`base_frame` {self.base_frame!r} is moved by the controlled joints. "
-                f"Choose one above them, such as {model.frames[1].name!r}."
+                f"None of `joints` moves `tip_frame` {settings.tip_frame!r} in `base_frame` "
+                f"{self.base_frame!r}. Name links at the two ends of the controlled arm."
             )
-        # Re-root the tree, so that Pinocchio's world is the base frame.
-        for index in range(1, model.njoints):
-            if model.parents[index] == 0:
-                model.jointPlacements[index] = base.placement.actInv(model.jointPlacements[index])
-        self._tool = self._add_tool(settings) if settings.tip_frame else None
-        self._data = model.createData()
-        ends = (self.base_frame, settings.tip_frame or self.base_frame)
-        above_base, above_tip = (_joints_above(full, name) for name in ends)
-        self.assumed = (above_base ^ above_tip) - set(settings.joints)
+        self._reduce([*names, *self.passive], settings)
+        self.set_passive([0.0] * len(self.passive))
 
-    @property
-    def has_tip(self) -> bool:
-        return self._tool is not None
+    def set_passive(self, positions: Sequence[float]) -> None:
+        self._rest = self._offsets + self._passive_spread.dot(positions)
 
     def tool(self, q: Array) -> tuple[pin.SE3, Array]:
         """The tool's pose, and the (6, n) Jacobian of its linear and angular velocity."""
+        configuration = pin.integrate(self._model, self._neutral, self._spread.dot(q) + self._rest)
+        pose, jacobian = self._frame(configuration, self._tool)
+        if self._moving_base is None:
+            return pose, jacobian
+        base, carried = self._frame(configuration, self._moving_base)
+        jacobian -= carried
+        jacobian[:3] += pin.skew(pose.translation - base.translation) @ carried[3:]
+        return base.actInv(pose), (base.rotation.T @ jacobian.reshape(2, 3, -1)).reshape(6, -1)
+
+    def _frame(self, configuration: Array, frame: int) -> tuple[pin.SE3, Array]:
         model, data = self._model, self._data
-        configuration = pin.integrate(model, self._neutral, q[self._tree_order])
         jacobian = pin.computeFrameJacobian(
-            model, data, configuration, self._tool, pin.LOCAL_WORLD_ALIGNED
+            model, data, configuration, frame, pin.LOCAL_WORLD_ALIGNED
         )
-        pose = pin.updateFramePlacement(model, data, self._tool)
-        return pose, jacobian.reshape(6, -1).take(self._columns, axis=1)
+        pose = pin.updateFramePlacement(model, data, frame)
+        return pose, jacobian.reshape(6, -1).dot(self._spread)
 
-    def _frame(self, name: str) -> pin.Frame:
-        for frame in reversed(self._model.frames.tolist()):
-            if frame.name == name:
-                return frame.copy()
-        links = [frame.name for frame in self._model.frames if frame.type == pin.BODY]
-        raise unknown("frame", name, links)
+    def _reduce(self, leaders: list[str], settings: Settings) -> None:
+        """Keep the joints that `leaders` move, and the matrices that spread positions over them."""
+        tree, full = self.tree, self.tree.model.copy()
 
-    def _add_tool(self, settings: Settings) -> int:
-        tip = self._frame(settings.tip_frame)
-        if tip.parentJoint == 0:
-            raise StableMotionError(
-                f"None of `joints` moves `tip_frame` {settings.tip_frame!r}. "
-                "Name a link at the end of the controlled arm."
+        def add(name: str, on: str, offset: pin.SE3) -> None:
+            link = tree.frame(on)
+            full.addFrame(
+                pin.Frame(name, link.parentJoint, 0, link.placement * offset, pin.OP_FRAME)
             )
-        placement = tip.placement * parse_pose(settings.tool, "tool")
-        frame = pin.Frame("stable_motion_tool", tip.parentJoint, 0, placement, pin.OP_FRAME)
-        return int(self._model.addFrame(frame))
+
+        add("<base>", self.base_frame, pin.SE3.Identity())
+        add("<tool>", settings.tip_frame or self.base_frame, parse_pose(settings.tool, "tool"))
+        kept = {name: joint for name, joint in tree.joints.items() if joint.leader in leaders}
+        locked = [i for i in range(1, full.njoints) if full.names[i] not in kept]
+        self._model = model = pin.buildReducedModel(full, locked, pin.neutral(full))
+        spread, self._offsets = np.zeros((model.nv, len(leaders))), np.zeros(model.nv)
+        for name, joint in kept.items():
+            row = model.joints[model.getJointId(name)].idx_v
+            spread[row, leaders.index(joint.leader)] = joint.multiplier
+            self._offsets[row] = joint.offset
+        count = len(settings.joints)
+        self._spread, self._passive_spread = spread[:, :count].copy(), spread[:, count:].copy()
+
+        self._tool, base = model.getFrameId("<tool>"), model.getFrameId("<base>")
+        self._moving_base = base if model.frames[base].parentJoint else None
+        if self._moving_base is None:  # re-root the tree, so that Pinocchio's world is the base
+            to_base = model.frames[base].placement.inverse()
+            for index in range(1, model.njoints):
+                if model.parents[index] == 0:
+                    model.jointPlacements[index] = to_base * model.jointPlacements[index]
+        self._neutral, self._data = pin.neutral(model), model.createData()
 
 
-def _joints_above(model: pin.Model, frame: str) -> set[str]:
-    parent = next(each.parentJoint for each in model.frames if each.name == frame)
-    return {model.names[index] for index in model.supports[parent]}
-
-
-def _joint_kinds(urdf: str) -> dict[str, str]:
-    try:
-        robot = ElementTree.fromstring(urdf)
-    except ElementTree.ParseError as error:
-        raise StableMotionError(f"The URDF is not well-formed XML: {error}.") from None
-    kinds = {joint.get("name", ""): joint.get("type", "") for joint in robot.findall("joint")}
-    if not kinds:
-        raise StableMotionError("The URDF has no joints. If it is a xacro file, expand it first.")
-    return kinds
+def _limits(tree: Tree, leader: str) -> tuple[float, float, float]:
+    """The range and speed of a joint within which all that follow it keep to theirs."""
+    model, lower, upper, speed = tree.model, -np.inf, np.inf, np.inf
+    for name, joint in tree.joints.items():
+        if joint.leader != leader or not joint.multiplier:
+            continue
+        index = model.joints[model.getJointId(name)]
+        if joint.kind != "continuous":
+            ends = model.lowerPositionLimit[index.idx_q], model.upperPositionLimit[index.idx_q]
+            least, most = sorted((end - joint.offset) / joint.multiplier for end in ends)
+            lower, upper = max(lower, least), min(upper, most)
+        speed = min(speed, (model.velocityLimit[index.idx_v] or np.inf) / abs(joint.multiplier))
+    if not lower < upper:
+        raise StableMotionError(
+            f"The URDF leaves {leader} no range: check `lower` and `upper` of its limit, and of "
+            "any joint that mimics it."
+        )
+    return lower, upper, speed

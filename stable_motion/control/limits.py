@@ -1,4 +1,4 @@
-"""Speed, acceleration and position limits that slow a motion along its path."""
+"""Position, speed, acceleration and jerk limits that slow a motion along its path."""
 
 import math
 from operator import le
@@ -8,6 +8,7 @@ import numpy as np
 from stable_motion.arrays import Array
 
 _SLACK = 1e-3  # an axis that needs a velocity this small does not hold the others back
+_WINDOW = 0.04  # s
 
 
 def stoppable(
@@ -64,3 +65,35 @@ class Limit:
         """`vector`, shortened where need be to lie within `factor` times the limit."""
         load = self.load(vector, jacobian)
         return vector if load <= factor else vector * (factor / load)
+
+
+class Smoother:
+    """Limits jerk by averaging the velocities of the last `duration` seconds.
+
+    The average's acceleration is (v(t) - v(t - T)) / T, so its jerk is at most 2 a / T. An average
+    also keeps every convex bound that its terms keep: speed and acceleration, by axis or as a
+    length, and the joints' ranges. It treats all axes alike, so they stay in step.
+    """
+
+    def __init__(self, size: int, rate: float) -> None:
+        count = max(1, round(_WINDOW * rate))
+        self.duration = count / rate
+        self._recent = np.zeros((count, size))
+        self._weights = np.full(count, 1.0 / count)
+        self._next = 0
+
+    @property
+    def at_rest(self) -> bool:
+        return not self._recent.any()
+
+    def allowed(self, acceleration: float, jerk: float) -> float:
+        """The acceleration that keeps within both limits."""
+        return min(acceleration, 0.5 * jerk * self.duration)
+
+    def add(self, velocity: Array) -> Array:
+        self._recent[self._next] = velocity
+        self._next = (self._next + 1) % len(self._recent)
+        return self._weights.dot(self._recent)
+
+    def scale(self, share: float) -> None:
+        self._recent *= share

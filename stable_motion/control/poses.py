@@ -25,6 +25,13 @@ def parse_pose(values: Sequence[float], name: str, default: Sequence[float] = ID
     return to_se3(Pose.checked([*values, *default[len(values) :]], 7, f"`{name}`"))
 
 
+def checked_pose(values: Array) -> pin.SE3:
+    """The pose of a message."""
+    if not (values.dot(values) < 1e12 and abs(values[3:].dot(values[3:]) - 1.0) < 0.1):
+        raise StableMotionError("holds NaN, or a quaternion that is not of length 1")
+    return to_se3(values)
+
+
 def pose_difference(to: pin.SE3, start: pin.SE3) -> Array:
     """Translation and rotation vector, in the base frame, that take `start` to `to`."""
     turn = pin.log3(to.rotation @ start.rotation.T)

@@ -1,18 +1,22 @@
 """Try a motion on an ideal arm before the real one moves."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pinocchio as pin
 
 from stable_motion.arrays import Array, norm
-from stable_motion.control.drive import Drive, JointDrive
+from stable_motion.control.drive import Drive
+from stable_motion.control.drives import JointDrive, make_drive
 from stable_motion.control.ik import TWIST_WEIGHTS
 from stable_motion.control.kinematics import Arm
 from stable_motion.control.settings import Settings
-from stable_motion.control.task import CartesianTask
+from stable_motion.control.task import CartesianTask, place
 from stable_motion.errors import StableMotionError
+from stable_motion.model import Model
 
 _DT = 0.025
 _MAX_STEPS = 12_000  # five minutes of motion
@@ -22,25 +26,18 @@ _MAX_SIZE = 10.0  # m, beyond any arm
 _LEAST_SHARE = 0.05  # of the flow's velocity; an arm that manages less is blocked
 
 
-def preview(drive: Drive, start: Any, arm: Arm | None, settings: Settings) -> list[Array]:
-    """Run a spare drive from `start` to the goal; raise with the reason if it cannot get there.
+@dataclass(frozen=True)
+class Prediction:
+    path: Sequence[Array] = ()  # the tool's poses; none for a joint motion without `tip_frame`
+    route: int = 0
+    duration: float = 0.0  # seconds, roughly
 
-    Returns the predicted poses of the tool; none for a joint motion without `tip_frame`.
-    """
-    task = drive.task
-    cartesian = isinstance(task, CartesianTask)
-    weights = TWIST_WEIGHTS if cartesian else 1.0
-    speed = max(1.0, task.model.duration / _PACE)
-    size = task.model.metadata.reach * settings.scale
-    if cartesian and size > _MAX_SIZE:
-        raise StableMotionError(
-            f"The motion reaches {size:.0f} m from its goal. If it was taught in millimetres, "
-            "set `scale` to 0.001 or so."
-        )
-    drive.begin(start)
+
+def preview(model: Model, start: Any, arm: Arm | None, settings: Settings) -> Prediction:
+    """Run a spare drive from `start` to the goal; raise with the reason if it cannot get there."""
+    drive = check_goal(model, start, arm, settings)
     _check_workspace(drive.hand(start), "The hand", settings)
-    _check_workspace(task.goal if cartesian else drive.hand(task.goal), "The goal", settings)
-
+    task, speed = drive.task, max(1.0, model.duration / _PACE)
     path, missed = [], 0.0
     for step in range(_MAX_STEPS):
         error = task.error(drive.in_task(drive.position))
@@ -48,22 +45,60 @@ def preview(drive: Drive, start: Any, arm: Arm | None, settings: Settings) -> li
         if (arrived or step % 2 == 0) and (hand := drive.hand(drive.position)) is not None:
             path.append(pin.SE3ToXYZQUAT(hand))
         if arrived:
-            return path
-        drive.advance(drive.position, _DT, speed)
-        # Going more slowly is following the path; going elsewhere, or nowhere, is not.
-        wish, able = weights * drive.wish, weights * drive.able
-        share = max(0.0, able.dot(wish)) / (wish.dot(wish) + 1e-300)
-        missed += _DT * drive.slowdown * float(norm(able - share * wish))
+            return Prediction(path, task.motion.route, step * _DT)
+        drive.advance(drive.position, 1, speed)
+        share, astray = _followed(drive)
+        missed += _DT * drive.slowdown * astray
         if missed > _MAX_DEVIATION or share < _LEAST_SHARE:
             raise StableMotionError(
                 f"The arm cannot follow the predicted path: {task.describe(error)} from the goal, "
-                f"{_obstacle(drive, arm, settings)}. Change `goal`, `scale` or `tool`, or start "
+                f"{obstacle(drive, arm, settings)}. Change `goal`, `scale` or `tool`, or start "
                 "elsewhere."
             )
     raise StableMotionError(
         f"The predicted motion does not arrive within {_MAX_STEPS * _DT:.0f} s; it is still "
         f"{task.describe(error)} from the goal. Check `goal`, `scale` and the data's units."
     )
+
+
+def check_goal(model: Model, start: Any, arm: Arm | None, settings: Settings) -> Drive:
+    """The checks that are quick enough for a goal that arrives during a run.
+
+    Returns a spare drive at `start`. It moves the joints if they are known, whatever is commanded.
+    """
+    task = place(model, settings, arm)
+    cartesian, size = isinstance(task, CartesianTask), model.metadata.reach * settings.scale
+    if cartesian and size > _MAX_SIZE:
+        raise StableMotionError(
+            f"The motion reaches {size:.0f} m from its goal. If it was taught in millimetres, "
+            "set `scale` to 0.001 or so."
+        )
+    ideal = {"command": "joint_position" if arm else "pose", "rate": 1.0 / _DT}
+    drive = make_drive(task, arm, settings.model_copy(update=ideal))
+    drive.begin(start)
+    _check_workspace(task.goal if cartesian else drive.hand(task.goal), "The goal", settings)
+    if beyond := task.beyond_box(drive.in_task(start)):
+        raise StableMotionError(
+            f"The arm is outside the box in which the model was audited, by {beyond}. "
+            "Bring it nearer to the taught motion, or check `goal`, `scale` and `tool`."
+        )
+    return drive
+
+
+def is_blocked(drive: Drive) -> bool:
+    """Whether it is the arm's geometry or the workspace that keeps the command from the flow."""
+    return _followed(drive)[0] < 0.5
+
+
+def _followed(drive: Drive) -> tuple[float, float]:
+    """The share of the flow's velocity that the arm can follow, and its speed across the flow.
+
+    Going more slowly is following the path; going elsewhere, or nowhere, is not.
+    """
+    weights = TWIST_WEIGHTS if isinstance(drive.task, CartesianTask) else 1.0
+    wish, able = weights * drive.wish, weights * drive.able
+    share = max(0.0, able.dot(wish)) / (wish.dot(wish) + 1e-300)
+    return share, float(norm(able - share * wish))
 
 
 def _check_workspace(hand: pin.SE3 | None, what: str, settings: Settings) -> None:
@@ -79,7 +114,8 @@ def _inside_by(hand: pin.SE3, settings: Settings) -> float:
     return float(min(-least.max(), greatest.min()))
 
 
-def _obstacle(drive: Drive, arm: Arm | None, settings: Settings) -> str:
+def obstacle(drive: Drive, arm: Arm | None, settings: Settings) -> str:
+    """What blocks a drive."""
     hand = drive.hand(drive.position)
     if settings.workspace and hand is not None and _inside_by(hand, settings) < 0.01:
         return "the hand meets the edge of `workspace`"

@@ -8,29 +8,34 @@ import numpy as np
 
 from stable_motion.arrays import Array
 from stable_motion.control.kinematics import Arm
-from stable_motion.control.poses import to_se3
+from stable_motion.control.poses import checked_pose, parse_pose, pose_difference
 from stable_motion.control.settings import Settings
+from stable_motion.control.tree import Frames
+from stable_motion.errors import StableMotionError
 
-_AT_ZERO = 0.02  # rad or m
+# From one state to the next, the step that noise can make, and the speed that a hard push can.
+_ANGULAR_JUMP = (0.06, 8.0)  # rad, rad/s
+_LINEAR_JUMP = (0.03, 3.0)  # m, m/s
+_MOVING = 0.02  # rad/s or m/s
 
 
 class Sensor:
     """What the two kinds of state share. Times are seconds on the controller's clock."""
 
-    topic: str
     value: Any = None
 
     def __init__(self, settings: Settings) -> None:
+        self.topic = settings.states_from
         self._timeout = settings.state_timeout
         self.time = -math.inf  # of the oldest part of the state
-        self._flaw = ""  # what was wrong with the last message
+        self._flaw, self._flawed_at = "", -math.inf
         self._lag = 0.0
         self._now = -math.inf
 
     def problem(self, now: float) -> str:
         """Why the state cannot be used; empty if it is full and fresh."""
         self._keep_time(now)
-        if self._flaw:
+        if now - self._flawed_at <= self._timeout:  # a good message does not hide a bad one
             return f"{self.topic} {self._flaw}"
         if now - self.time <= self._timeout:
             return ""
@@ -43,13 +48,27 @@ class Sensor:
             )
         return f"{self.topic} is stale: nothing for over {self._timeout:g} s{self._lacking(now)}"
 
+    def begin(self) -> None:
+        """A run begins."""
+
+    def halted(self) -> Any:
+        """Which joints say themselves that they have stopped, as a frozen state would not."""
+        return np.array(False)
+
+    def joints(self, now: float) -> dict[str, float]:
+        """The fresh positions of all the robot's joints that are reported."""
+        return {}
+
     def _keep_time(self, now: float) -> None:
         if now < self._now:  # the clock jumped back, so how old the state is cannot be known
             self._forget()
         self._now = now
 
     def _forget(self) -> None:
-        self.time = -math.inf
+        self.time = self._flawed_at = -math.inf
+
+    def _reject(self, flaw: str) -> None:
+        self._flaw, self._flawed_at = flaw, self._now
 
     def _taken_at(self, now: float, stamp: float) -> float:
         """A state is as old as its stamp, unless that is missing (0) or in the future."""
@@ -61,52 +80,86 @@ class Sensor:
 
 
 class JointSensor(Sensor):
-    """Merges joint states by name, from any number of publishers, and ages each joint by itself."""
+    """Merges joint states by name, from any number of publishers, and ages each joint by itself.
 
-    topic = "joint_states"
+    The arm's passive joints count as 0 until they are reported, and as the others do from then on.
+    """
 
     def __init__(self, settings: Settings, arm: Arm, *, locates_hand: bool) -> None:
         super().__init__(settings)
-        self._assumed = arm.assumed if locates_hand else set()
-        self._slots = {name: slot for slot, name in enumerate(settings.joints)}
-        self._continuous = arm.continuous.tolist()
-        self._positions = [0.0] * len(self._slots)
-        self._times = [-math.inf] * len(self._slots)
-        self._flaws: dict[str, str] = {}  # by joint
+        self._arm, self._count = arm, len(settings.joints)
+        names = [*settings.joints, *(arm.passive if locates_hand else ())]
+        kinds = [arm.tree.joints[name].kind for name in names]
+        self._slots = {name: slot for slot, name in enumerate(names)}
+        self._continuous = [kind == "continuous" for kind in kinds]
+        self._jumps = [_LINEAR_JUMP if kind == "prismatic" else _ANGULAR_JUMP for kind in kinds]
+        self._positions = [0.0] * len(names)
+        self._times = [-math.inf] * self._count + [math.inf] * (len(names) - self._count)
+        self._speeds = [math.nan] * len(names)
+        self._have_moved = np.zeros(self._count, bool)
+        self._others: dict[str, tuple[float, float]] = {}  # position and time
 
     def observe(
-        self, now: float, names: Sequence[str], positions: Sequence[float], stamp: float = 0.0
+        self,
+        now: float,
+        names: Sequence[str],
+        positions: Sequence[float],
+        stamp: float = 0.0,
+        velocities: Sequence[float] = (),
     ) -> None:
         if len(names) != len(positions):  # efforts alone, or positions that cannot be matched
             return
+        if len(velocities) != len(names):
+            velocities = [math.nan] * len(names)
         self._keep_time(now)
-        for name, position in zip(names, positions, strict=True):
+        lag, taken = self._lag, self._taken_at(now, stamp)
+        ours = passive = False
+        for name, position, velocity in zip(names, positions, velocities, strict=True):
             slot = self._slots.get(name)
             if slot is None:
-                if name in self._assumed:
-                    self._check_assumed(name, position)
+                if name in self._arm.tree.joints:
+                    self._others[name] = position, taken
                 continue
             if not abs(position) < 1e6:
-                self._flaws[name] = f"gives no usable number for {name}"
+                self._reject(f"gives no usable number for {name}")
                 continue
-            if self._continuous[slot] and self._times[slot] > -math.inf:
+            elapsed, step = abs(taken - self._times[slot]), position - self._positions[slot]
+            if self._continuous[slot] and elapsed < 1.0:  # after a longer gap, turns are unknown
+                step = math.remainder(step, math.tau)
                 position -= math.tau * round((position - self._positions[slot]) / math.tau)
-            self._flaws.pop(name, None)
-            self._positions[slot], self._times[slot] = position, self._taken_at(now, stamp)
-        self._flaw = next(iter(self._flaws.values()), "")
-        self.value, self.time = np.array(self._positions), min(self._times)
+            noise, speed = self._jumps[slot]
+            # A joint that was already that fast has not jumped. `max` passes over a NaN there.
+            if abs(step) > noise + (speed + max(0.0, abs(self._speeds[slot]))) * elapsed:
+                self._reject(f"jumps by {abs(step):.2f} at {name}")
+            self._positions[slot], self._times[slot], self._speeds[slot] = position, taken, velocity
+            ours, passive = True, passive or slot >= self._count
+        if not ours:
+            self._lag = lag
+            return
+        self.value, self.time = np.array(self._positions[: self._count]), min(self._times)
+        if passive:
+            self._arm.set_passive(self._positions[self._count :])
 
-    def _check_assumed(self, name: str, position: float) -> None:
-        self._flaws.pop(name, None)
-        if not abs(position) < _AT_ZERO:
-            self._flaws[name] = (
-                f"has {name} away from 0, where a joint between `base_frame` and `tip_frame` is "
-                "taken to be. Add it to `joints`, or choose a `base_frame` below it"
-            )
+    def begin(self) -> None:
+        self._have_moved[:] = False
+
+    def halted(self) -> Any:
+        speeds = np.abs(self._speeds[: self._count])
+        self._have_moved |= speeds > _MOVING  # some drivers report 0 whatever the arm does
+        return (speeds <= _MOVING) & self._have_moved.any()
+
+    def joints(self, now: float) -> dict[str, float]:
+        ours = {name: (self._positions[i], self._times[i]) for name, i in self._slots.items()}
+        return {
+            name: position
+            for name, (position, time) in (self._others | ours).items()
+            if now - time <= self._timeout and math.isfinite(position)
+        }
 
     def _forget(self) -> None:
         super()._forget()
-        self._times = [-math.inf] * len(self._slots)
+        self._times = [time if time == math.inf else -math.inf for time in self._times]
+        self._others.clear()
 
     def _lacking(self, now: float) -> str:
         late = [
@@ -116,20 +169,26 @@ class JointSensor(Sensor):
 
 
 class PoseSensor(Sensor):
-    """The tool's pose, in the base frame."""
+    """Takes the tip's pose, and keeps the tool's in the base frame."""
 
-    topic = "ee_pose"
-
-    def __init__(self, settings: Settings, base_frame: str) -> None:
+    def __init__(self, settings: Settings, frames: Frames) -> None:
         super().__init__(settings)
-        self._frame = base_frame
+        self._frames, self._tool = frames, parse_pose(settings.tool, "tool")
 
     def observe(self, now: float, frame: str, pose: Array, stamp: float = 0.0) -> None:
         self._keep_time(now)
-        if frame != self._frame:
-            self._flaw = f"is in frame {frame!r}, and must be in `base_frame` {self._frame!r}"
-        elif not (pose.dot(pose) < 1e12 and abs(pose[3:].dot(pose[3:]) - 1.0) < 0.1):
-            self._flaw = "holds NaN, or a quaternion that is not of length 1"
-        else:
-            self._flaw = ""
-            self.value, self.time = to_se3(pose), self._taken_at(now, stamp)
+        try:
+            value = self._frames.to_base(frame, checked_pose(pose), {}) * self._tool
+        except StableMotionError as flaw:
+            self._reject(str(flaw))
+            return
+        taken = self._taken_at(now, stamp)
+        if self.value is not None:
+            step, elapsed = pose_difference(value, self.value).tolist(), abs(taken - self.time)
+            for size, (noise, speed), unit in (
+                (math.hypot(*step[:3]), _LINEAR_JUMP, "m"),
+                (math.hypot(*step[3:]), _ANGULAR_JUMP, "rad"),
+            ):
+                if size > noise + speed * elapsed:
+                    self._reject(f"jumps by {size:.2f} {unit}")
+        self.value, self.time = value, taken

@@ -10,6 +10,8 @@ from stable_motion.files import find
 from stable_motion.schema import Record
 
 Positive = Annotated[float, Field(gt=0.0)]
+PerJoint = Positive | tuple[Positive, ...]
+Command = Literal["joint_position", "joint_velocity", "joint_trajectory", "twist", "pose"]
 
 
 def _field(default: Any, text: str, **limits: Any) -> Any:
@@ -41,15 +43,22 @@ class Settings(Record):
     state: Literal["joint_states", "pose"] = _field(
         "joint_states", "What is measured: `joint_states` or `pose`."
     )
-    command: Literal["joint_position", "joint_velocity", "twist", "pose"] = _field(
+    command: Command = _field(
         "joint_position",
-        "What is commanded: `joint_position`, `joint_velocity`, `twist` or `pose`.",
+        "What is commanded: `joint_position`, `joint_velocity`, `joint_trajectory`, `twist` or "
+        "`pose`.",
     )
+    state_topic: str = _field("", "If empty, `joint_states` or `ee_pose`.")
+    command_topic: str = _field("commands", "The controller's command topic.", min_length=1)
     rate: float = _field(500.0, "Commands a second, 20 to 2000.", ge=20.0, le=2000.0)
     speed: Positive = _field(
         1.0, "Time scale, up to 10; can change while running, and lifts no limit.", le=10.0
     )
     state_timeout: Positive = _field(0.1, "Age in seconds at which a state is stale.", le=1.0)
+    hold_timeout: Positive = _field(
+        1.0, "Seconds for which the arm may be held before the run is `stalled`.", le=60.0
+    )
+    watchdog: bool = _field(False, "Start only while a watchdog listens to the commands.")
     seed: int = _field(-1, "The variation to run; -1 is the typical motion.", ge=-1, lt=2**32)
     route: int = _field(
         -1, "The taught route to take; -1 leaves it to the start and `seed`.", ge=-1
@@ -57,17 +66,20 @@ class Settings(Record):
     autostart: bool = _field(False, "Start once, as soon as the state is complete.")
     max_joint_speed: Positive = _field(0.5, "rad/s or m/s; the URDF's limit applies where lower.")
     max_joint_acceleration: Positive = _field(4.0, "rad/s² or m/s².")
+    max_joint_jerk: Positive = _field(200.0, "rad/s³ or m/s³.")
     max_linear_speed: Positive = _field(0.25, "Of the hand, m/s.")
     max_linear_acceleration: Positive = _field(2.0, "Of the hand, m/s².")
+    max_linear_jerk: Positive = _field(100.0, "Of the hand, m/s³.")
     max_angular_speed: Positive = _field(1.0, "Of the hand, rad/s.")
     max_angular_acceleration: Positive = _field(8.0, "Of the hand, rad/s².")
+    max_angular_jerk: Positive = _field(400.0, "Of the hand, rad/s³.")
     lead: Positive = _field(
         0.1, "How far a position command may lead a joint: rad, 0.1 at most.", le=0.1
     )
     linear_lead: Positive = _field(
-        0.05, "How far a pose command may lead the hand along each axis: m, 0.1 at most.", le=0.1
+        0.05, "The same for a prismatic joint, or each axis of a pose: m, 0.1 at most.", le=0.1
     )
-    angular_lead: Positive = _field(0.2, "The same about each axis: rad, 0.5 at most.", le=0.5)
+    angular_lead: Positive = _field(0.2, "And about each axis of a pose: rad, 0.5 at most.", le=0.5)
     joint_tolerance: Positive = _field(0.003, "`reached` needs each joint this near its goal, rad.")
     linear_tolerance: Positive = _field(0.002, "`reached` needs the hand this near its goal, m.")
     angular_tolerance: Positive = _field(0.008, "And its orientation this near, rad.")
@@ -78,7 +90,11 @@ class Settings(Record):
 
     @property
     def commands_position(self) -> bool:
-        return self.command in ("joint_position", "pose")
+        return self.command in ("joint_position", "joint_trajectory", "pose")
+
+    @property
+    def states_from(self) -> str:
+        return self.state_topic or ("ee_pose" if self.state == "pose" else "joint_states")
 
     @model_validator(mode="after")
     def _consistent(self) -> "Settings":
@@ -98,10 +114,12 @@ class Simulation(Record):
     """How the simulated arm behaves, and what it shows by default."""
 
     model: str = ""
+    disturbance: str = "push"
     home: tuple[float, ...]  # joint positions from which a posture for the start is sought
-    stiffness: Positive  # Nm/rad
-    damping: Positive  # Nm s/rad
-    armature: Positive = 0.01  # rotor inertia at the joint, kg m²
+    stiffness: PerJoint  # Nm/rad
+    damping: PerJoint  # Nm s/rad
+    armature: PerJoint = 0.01  # rotor inertia at the joint, kg m²
+    compensated: bool = False  # whether the robot's own controller bears the arm's weight
 
 
 class RobotFile(Record):

@@ -2,12 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pinocchio as pin
 
 from stable_motion.arrays import Array
+from stable_motion.control.kinematics import Arm
 from stable_motion.control.poses import IDENTITY, moved, parse_pose, pose_difference, to_se3
 from stable_motion.control.settings import Settings
 from stable_motion.errors import StableMotionError
@@ -16,6 +18,7 @@ from stable_motion.spaces import METRES_PER_RADIAN, Torus
 
 _APPROACH = 4.0  # 1/s: speed per distance left; any faster, and an arm that lags would overshoot
 _SETTLE = 2.0  # 1/s: how fast the coordinates that a model lacks converge to the goal's
+_BOX_SLACK = 0.01  # of the reach, for a start on a face of the box and a noisy sensor
 _POSITION_NAMES = ["x", "y", "z"]
 
 
@@ -36,6 +39,21 @@ class Task(ABC):
         self.motion = self.model.start(
             self._to_model(at), None if seed < 0 else seed, route=self.route
         )
+
+    def beyond_box(self, at: Any) -> str:
+        """How far a state is outside the box that the audit covered; empty if it is inside."""
+        model = self.model
+        point = model.geometry.chart(self._to_model(at), self.motion.point)
+        lower, upper = np.array(model.metadata.box)
+        excess = np.maximum(lower - point, point - upper)
+        axis = int(excess.argmax())
+        if excess[axis] <= _BOX_SLACK * model.metadata.reach:
+            return ""
+        return self._along(axis, excess[axis] / model.geometry.weights[axis])
+
+    @abstractmethod
+    def set_goal(self, values: Sequence[float]) -> None:
+        """Move the motion so that it ends as the parameter `goal` would have it."""
 
     @abstractmethod
     def velocity(self, at: Any, dt: float, speed: float) -> Array:
@@ -63,6 +81,10 @@ class Task(ABC):
     @abstractmethod
     def _to_model(self, at: Any) -> Array: ...
 
+    @abstractmethod
+    def _along(self, axis: int, amount: float) -> str:
+        """An amount along one of the model's axes, in words."""
+
     def _flow(self, at: Any, dt: float, speed: float) -> Array:
         """The model's own velocity. Slowing it is a change of time, which keeps the guarantee."""
         velocity = self.motion.velocity(self._to_model(at), dt * speed)
@@ -74,7 +96,7 @@ class Task(ABC):
 class JointTask(Task):
     """A joint-space model, matched to `joints` by name."""
 
-    def __init__(self, model: Model, settings: Settings) -> None:
+    def __init__(self, model: Model, settings: Settings, arm: Arm | None) -> None:
         super().__init__(model, settings)
         names, joints = model.names or [], settings.joints
         if set(names) != set(joints) or not names:
@@ -85,22 +107,43 @@ class JointTask(Task):
             )
         if not settings.commands_joints:
             raise StableMotionError(
-                "A joint-space model needs `command` joint_position or joint_velocity."
-            )
-        if len(settings.goal) not in (0, len(joints)):
-            raise StableMotionError(
-                f"`goal` has {len(settings.goal)} numbers; give one for each of the "
-                f"{len(joints)} joints."
+                "A joint-space model needs `command` joint_position, joint_velocity or "
+                "joint_trajectory."
             )
         self._model_order = np.array([joints.index(name) for name in names])
         self._robot_order = np.argsort(self._model_order)
         self._taught_goal = model.goal
-        self.goal = np.array(settings.goal or model.goal[self._robot_order])
-        self._space = type(model.geometry)(self.goal)
-        if isinstance(self._space, Torus) and settings.scale != 1.0:
+        torus = isinstance(model.geometry, Torus)
+        if torus and settings.scale != 1.0:
             raise StableMotionError("A torus model cannot be scaled; leave `scale` at 1.")
+        self._continuous = arm.continuous if arm and not torus else False
+        self._at: Array | None = None  # where the arm was last seen
+        self.set_goal(settings.goal)
+
+    def set_goal(self, values: Sequence[float]) -> None:
+        if len(values) not in (0, len(self._robot_order)):
+            raise StableMotionError(
+                f"`goal` has {len(values)} numbers; give one for each of the "
+                f"{len(self._robot_order)} joints."
+            )
+        self.goal = np.array(values or self._taught_goal[self._robot_order])
+        self._wind()
+
+    def begin(self, at: Array) -> None:
+        self._at = at
+        self._wind()
+        super().begin(at)
+
+    def _wind(self) -> None:
+        """Count a continuous joint's goal in the turn that has the arm nearest the taught box."""
+        if self._at is not None:
+            middle = self.from_model(self._taught_goal + np.mean(self.model.metadata.box, axis=0))
+            turns = np.rint((self._at - middle) / math.tau)
+            self.goal = self.goal + math.tau * turns * self._continuous
+        self._space = type(self.model.geometry)(self.goal)
 
     def velocity(self, at: Array, dt: float, speed: float) -> Array:
+        self._at = at
         return self._flow(at, dt, speed)[self._robot_order] * self._settings.scale
 
     def error(self, at: Array) -> Array:
@@ -121,6 +164,10 @@ class JointTask(Task):
     def _to_model(self, at: Array) -> Array:
         return self._taught_goal + (at - self.goal)[self._model_order] / self._settings.scale
 
+    def _along(self, axis: int, amount: float) -> str:
+        name = self._settings.joints[self._model_order[axis]]
+        return f"{amount * self._settings.scale:.2f} at {name}"
+
 
 class CartesianTask(Task):
     """A pose, rotation, position or plane model, moved and turned with its goal.
@@ -137,21 +184,26 @@ class CartesianTask(Task):
         taught[self._slots] = model.goal
         self._origin = np.append(taught[:3], np.zeros(4))
         self._unscale = np.append(np.full(3, 1.0 / settings.scale), np.ones(4))
-        self._placed = parse_pose(settings.goal, "goal", default=taught.tolist())
+        self._taught = taught
+        self.set_goal(settings.goal)
+
+    def set_goal(self, values: Sequence[float]) -> None:
+        self._placed = parse_pose(values, "goal", default=self._taught.tolist())
+        self._given = len(values)
         # From the model's axes to the base's.
-        self._rotation = self._placed.rotation @ to_se3(taught).rotation.T
-        self._set_goal(self._placed)
+        self._rotation = self._placed.rotation @ to_se3(self._taught).rotation.T
+        self._aim(self._placed)
 
     def begin(self, at: pin.SE3) -> None:
         position, rotation = self._placed.translation.copy(), self._placed.rotation.copy()
-        if not self._settings.goal:
+        if not self._given:
             position[self._axes :] = at.translation[self._axes :]
-        if not self._turns and len(self._settings.goal) < 7:
+        if not self._turns and self._given < 7:
             rotation = at.rotation
-        self._set_goal(pin.SE3(rotation, position))
+        self._aim(pin.SE3(rotation, position))
         super().begin(at)
 
-    def _set_goal(self, goal: pin.SE3) -> None:
+    def _aim(self, goal: pin.SE3) -> None:
         self.goal = goal
         self._frame = pin.SE3(self._rotation, goal.translation)
 
@@ -191,11 +243,18 @@ class CartesianTask(Task):
         pose = pin.SE3ToXYZQUAT(self._frame.actInv(at))
         return (pose * self._unscale + self._origin)[self._slots]
 
+    def _along(self, axis: int, amount: float) -> str:
+        if axis < self._axes:
+            return f"{100 * amount * self._settings.scale:.1f} cm along the model's {'xyz'[axis]}"
+        return f"{math.degrees(amount):.0f} degrees about the model's {'xyz'[axis - self._axes]}"
 
-def place(model: Model, settings: Settings) -> Task:
+
+def moves_hand(model: Model) -> bool:
     """Poses, rotations and columns x y z (or up to 3 unnamed) move the hand; others, joints."""
     names = model.names or _POSITION_NAMES[: model.size]
     positions = model.size <= 3 and names == _POSITION_NAMES[: model.size]
-    if model.geometry.columns or (model.space == "euclidean" and positions):
-        return CartesianTask(model, settings)
-    return JointTask(model, settings)
+    return bool(model.geometry.columns) or (model.space == "euclidean" and positions)
+
+
+def place(model: Model, settings: Settings, arm: Arm | None = None) -> Task:
+    return CartesianTask(model, settings) if moves_hand(model) else JointTask(model, settings, arm)

@@ -1,4 +1,4 @@
-"""Find a robot's URDF."""
+"""Find a robot's URDF, and the files that it names."""
 
 import os
 import sys

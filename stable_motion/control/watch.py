@@ -1,27 +1,28 @@
 """Judge from the measurements whether a motion has arrived, or is going nowhere."""
 
 import math
-from collections.abc import Callable
 from typing import Any, Literal
 
 from stable_motion.arrays import Array
 from stable_motion.control.task import Task
 
-_PERIOD = 0.02  # s: looking more often would only cost time in the tick
 _SMOOTHING = 0.1  # s: sensor noise is averaged over about this long
 _SETTLED = 0.25  # s within the tolerance, so that passing through the goal is not arriving
-_STILL = 5.0  # s at the taught pace without moving
-_WANDERING = 30.0  # or moving, without V reaching a new low
+_STILL = 4.0  # s at the taught pace without moving, beyond the time that the arm may be held
+_WANDERING = 25.0  # or moving, without V reaching a new low
+
+Verdict = tuple[Literal["reached", "stalled", "fault"], str]
+"""The state and the reason that a run ends with."""
 
 
 class Watch:
-    """Follows one run."""
+    """Follows one run, in the task's coordinates, about 50 times a second."""
 
-    def __init__(self, task: Task) -> None:
-        self._task = task
+    def __init__(self, task: Task, hold_timeout: float) -> None:
+        self._task, self._patience = task, _STILL + hold_timeout
         self._error: Array | None = None
         self._anchor: Array | None = None
-        self._settled = self._still = self._wandering = self._unseen = 0.0
+        self._settled = self._still = self._wandering = 0.0
         self._noise = 0.0  # in tolerances
         self._lowest = math.inf
 
@@ -29,15 +30,11 @@ class Watch:
     def distance(self) -> float:
         return math.nan if self._error is None else self._task.distance(self._error)
 
-    def judge(
-        self, measured: Callable[[], Any], dt: float, speed: float
-    ) -> tuple[Literal["reached", "stalled", "fault"], str] | None:
-        """The state and reason to end with, if the time has come."""
-        self._unseen += dt
-        if self._unseen < _PERIOD:
-            return None
-        dt, self._unseen = self._unseen, 0.0
-        task, error = self._task, self._task.error(measured())
+    def goal_moved(self) -> None:
+        self._lowest = math.inf
+
+    def judge(self, measured: Any, dt: float, speed: float) -> Verdict | None:
+        task, error = self._task, self._task.error(measured)
         if self._error is not None:
             share, surprise = min(1.0, dt / _SMOOTHING), error - self._error
             self._noise += share * (task.tolerances(surprise) - self._noise)
@@ -53,9 +50,6 @@ class Watch:
             self._anchor, self._still = error, 0.0
         if 0.0 < task.motion.lyapunov < 0.99 * self._lowest:
             self._lowest, self._wandering = task.motion.lyapunov, 0.0
-        if self._still > _STILL or self._wandering > _WANDERING:
-            return "stalled", (
-                f"the arm gets no nearer than {task.describe(error)} from the goal: it is held, "
-                "is at a limit, or does not follow the commands"
-            )
+        if self._still > self._patience or self._wandering > _WANDERING + self._patience:
+            return "stalled", f"the arm gets no nearer than {task.describe(error)} from the goal"
         return None

@@ -75,6 +75,25 @@ def plot_run(taught: Sequence[Array], travelled: Array, goal: Array, title: str)
     return _finish(figure, title)
 
 
+def plot_stress(
+    errors: Array, allowed: dict[str, float], loads: dict[str, list[float]], title: str
+) -> Figure:
+    """A histogram for each column of final errors, and each episode's peak loads."""
+    figure = Figure(figsize=(13, 4.5), layout="constrained")
+    *panels, last = figure.subplots(1, len(allowed) + 1)
+    for axes, values, (name, most) in zip(panels, errors.T, allowed.items(), strict=True):
+        axes.hist(values, bins=40, range=(0.0, values.max(initial=1.1 * most)), color="steelblue")
+        axes.axvline(most, color="tab:red", label="allowed")
+        axes.set(xlabel=f"final error ({name})", ylabel="episodes")
+    for row, values in enumerate(loads.values()):
+        spread = np.linspace(-0.3, 0.3, len(values))
+        last.scatter(values, row + spread, s=4, color="steelblue", alpha=0.5)
+    last.axvline(1.0, color="tab:red", label="allowed")
+    last.set_yticks(range(len(loads)), list(loads))
+    last.set_xlabel("an episode's peak, over its limit")
+    return _finish(figure, title)
+
+
 def picture_format(path: PathLike) -> str:
     suffix = Path(path).suffix.lower().removeprefix(".")
     if suffix not in _FORMATS:

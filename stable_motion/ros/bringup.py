@@ -12,35 +12,19 @@ from typing import Any
 import yaml
 
 from stable_motion.errors import StableMotionError, unknown
-from stable_motion.files import find
+from stable_motion.files import find, read_bytes
+from stable_motion.ros.arguments import (
+    ARGUMENTS,
+    PARAMETERS,
+    SIMULATED,
+    SIMULATION_DOMAIN,
+    behind_injector,
+    parameters,
+    typed,
+)
 
-SIMULATION_DOMAIN = 87
-
-ARGUMENTS = {
-    "sim": "mujoco (default), or none for a robot that is already running.",
-    "robot": "Robot file, or a shipped one's name; g1 by default.",
-    "model": "Model file, or a shipped one's name. A simulation has a default.",
-    "disturbance": "Scenario file, a shipped one's name, or none; push by default in simulation.",
-    "command": "joint_position (default), joint_velocity, twist or pose.",
-    "namespace": "Namespace of every node and topic.",
-    "once": "true to exit when the motion ends, non-zero unless it reached the goal.",
-    "picture": "Where to save a picture of a simulated run.",
-    "domain": f"The simulation's ROS_DOMAIN_ID, never the shell's; {SIMULATION_DOMAIN} by default.",
-}
-_TEXTS = ["robot", "model", "command", "state", "urdf", "base_frame", "tip_frame"]
-_LISTS = ["joints", "tool", "goal", "workspace"]
-_SCALARS = [
-    *("scale", "rate", "speed", "state_timeout", "seed", "route", "autostart", "use_sim_time"),
-    *("lead", "linear_lead", "angular_lead"),
-    *(f"{kind}_tolerance" for kind in ("joint", "linear", "angular")),
-    *(f"max_{kind}_speed" for kind in ("joint", "linear", "angular")),
-    *(f"max_{kind}_acceleration" for kind in ("joint", "linear", "angular")),
-]
-ARGUMENTS |= {
-    name: "The motion_generator parameter of this name."
-    for name in (*_TEXTS, *_LISTS, *_SCALARS)
-    if name not in ARGUMENTS
-}
+_SIMULATORS = {"mujoco": "mujoco_sim", "gazebo": "gazebo_bridge"}
+_VELOCITIES = ("joint_velocity", "twist")
 
 # Whatever could send a simulation's traffic off this machine, or to the shell's own robots.
 _DISCOVERY_SETTINGS = re.compile(
@@ -73,50 +57,84 @@ def plan(arguments: Mapping[str, str], environment: Mapping[str, str]) -> Plan:
         if name not in ARGUMENTS:
             raise unknown("argument", name, ARGUMENTS)
     given = {"sim": "mujoco", "robot": "g1"} | {k: v for k, v in arguments.items() if v}
-    if given["sim"] not in ("mujoco", "none"):
-        raise unknown("sim", given["sim"], ["mujoco", "none"])
-    namespace = given.get("namespace", "").strip("/")
-    if namespace and not re.fullmatch(r"[A-Za-z_]\w*(/[A-Za-z_]\w*)*", namespace, re.ASCII):
-        raise StableMotionError(f"`namespace` {namespace!r} must be a ROS name, such as left_arm.")
-    parameters = {k: _value(k, v) for k, v in given.items() if k in (*_TEXTS, *_LISTS, *_SCALARS)}
-    once = _value("once", given.get("once", "false"))
-    if not isinstance(once, bool):
-        raise StableMotionError(f"`once` is {given['once']!r}, but should be true or false.")
-    extras = {"once": once, "picture": given.get("picture", "")}
-    disturbance = given.get("disturbance", "push" if given["sim"] != "none" else "none")
+    if given["sim"] not in (*_SIMULATORS, "none"):
+        raise unknown("sim", given["sim"], [*_SIMULATORS, "none"])
+    if _flag(given, "gui") and given["sim"] != "gazebo":
+        raise StableMotionError("`gui` opens Gazebo's window; give sim:=gazebo with it.")
+    if given["sim"] != "none":
+        return _simulation(given, environment)
+    if "model" not in given or given.get("disturbance", "none") != "none":
+        raise StableMotionError("With sim:=none, give model:=FILE and no disturbance.")
+    nodes = _Nodes(given, {})
+    processes = nodes.generator()
+    if _flag(given, "once"):
+        processes.append(nodes.process("run_monitor", {"once": True}))
+    return Plan(None, processes, dict(environment), "No simulation: call ~/start to move.")
 
-    def process(executable: str, values: Mapping[str, Any], *remaps: str) -> Process:
-        options = [("-r", remap) for remap in (f"__ns:=/{namespace}", *remaps)]
+
+class _Nodes:
+    """Makes processes that share the namespace and the generator's parameters."""
+
+    def __init__(self, given: Mapping[str, str], defaults: Mapping[str, Any]) -> None:
+        self.namespace = given.get("namespace", "").strip("/")
+        if not re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", self.namespace, re.ASCII):
+            raise StableMotionError(
+                f"`namespace` {self.namespace!r} must be a ROS name, such as left_arm."
+            )
+        self.shared = {**defaults, **parameters({k: given[k] for k in given if k in PARAMETERS})}
+        self.remaps = [f"__ns:=/{self.namespace}"]
+        self._robot = _peek(given["robot"], "config", "parameters", dict)
+
+    def setting(self, name: str) -> Any:
+        return self.shared.get(name, self._robot.get(name))
+
+    def generator(self, **values: Any) -> list[Process]:
+        if self.setting("command") not in _VELOCITIES:
+            return [self.process("motion_generator", values)]
+        watched = values | {"watchdog": True}
+        return [self.process("motion_generator", watched), self.process("watchdog", values)]
+
+    def process(self, executable: str, values: Mapping[str, Any], *remaps: str) -> Process:
+        options = [("-r", remap) for remap in (*self.remaps, *remaps)]
         options += [
             ("-p", f"{name}:={json.dumps(value, ensure_ascii=False)}")
-            for name, value in (parameters | dict(values)).items()
-            if value not in ("", [])
+            for name, value in (self.shared | dict(values)).items()
+            if value != []
         ]
         return Process(executable, [word for option in options for word in option])
 
-    if given["sim"] == "none":
-        if "model" not in given or disturbance != "none":
-            raise StableMotionError("With sim:=none, give model:=FILE and no disturbance.")
-        processes = [process("motion_generator", {})] + [process("run_monitor", extras)] * once
-        return Plan(None, processes, dict(environment), "No simulation: call ~/start to move.")
 
-    if parameters.get("use_sim_time"):
-        raise StableMotionError("MuJoCo runs on the wall clock; leave `use_sim_time` out.")
-    parameters = {"autostart": True, "model": _default_model(given["robot"])} | parameters
-    processes = [process("run_monitor", extras), process("motion_generator", {})]
-    remaps = []
+def _simulation(given: Mapping[str, str], environment: Mapping[str, str]) -> Plan:
+    robot = _peek(given["robot"], "config", "simulation", dict)
+    nodes = _Nodes(given, SIMULATED | {"autostart": True, "model": str(robot.get("model", ""))})
+    timed = {"use_sim_time": given["sim"] == "gazebo"}
+    if nodes.shared.pop("use_sim_time", timed["use_sim_time"]) != timed["use_sim_time"]:
+        raise StableMotionError(
+            "Gazebo runs on simulated time and MuJoCo on the wall clock; leave `use_sim_time` out."
+        )
+    if nodes.namespace:  # each of two simulations has its own time
+        nodes.remaps.append(f"/clock:=/{nodes.namespace}/clock")
+    scene: dict[str, Any] = {"sim": given["sim"], "picture": given.get("picture", "")}
+    scene |= {name: _flag(given, name) for name in ("once", "gui")}
+    processes = [nodes.process("run_monitor", scene), *nodes.generator(**timed)]
+
+    relayed = []
+    disturbance = given.get("disturbance", str(robot.get("disturbance", "push")))
     if disturbance != "none":
-        extras["disturbance"] = disturbance
-        topic = "ee_pose" if given.get("state") == "pose" else "joint_states"
-        remaps.append(f"{topic}:=sim/{topic}")
-        processes.append(process("disturbance_injector", extras))
-    processes.append(process("mujoco_sim", {}, *remaps))
+        scene["disturbance"] = disturbance
+        processes.append(nodes.process("disturbance_injector", scene | timed))
+        default = "ee_pose" if nodes.setting("state") == "pose" else "joint_states"
+        relayed.append(nodes.setting("state_topic") or default)
+        if _peek(disturbance, "config/disturbances", "commands", list):
+            relayed.append(nodes.setting("command_topic"))
+    remaps = [f"{topic}:={behind_injector(topic)}" for topic in relayed]
+    processes.append(nodes.process(_SIMULATORS[given["sim"]], scene, *remaps))
     isolated = isolate(environment, given.get("domain", ""))
     notice = (
         "Simulating on this machine only. To join from another terminal: export "
         f"ROS_DOMAIN_ID={isolated['ROS_DOMAIN_ID']} ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST"
     )
-    return Plan(process("preflight", extras), processes, isolated, notice)
+    return Plan(nodes.process("preflight", scene), processes, isolated, notice)
 
 
 def isolate(environment: Mapping[str, str], domain: str = "") -> dict[str, str]:
@@ -137,24 +155,17 @@ def isolate(environment: Mapping[str, str], domain: str = "") -> dict[str, str]:
     }
 
 
-def _value(name: str, text: str) -> Any:
-    """An argument with the type that ROS needs; the nodes judge the value."""
-    if name in _TEXTS:
-        return text
-    words = re.findall(r"[^\s,\[\]'\"]+", text)
-    try:
-        if name in _LISTS:
-            return words if name == "joints" else [float(word) for word in words]
-        if text.lower() in ("true", "false"):
-            return text.lower() == "true"
-        return int(text) if name in ("seed", "route") else float(text)
-    except ValueError:
-        return words if name in _LISTS else text
+def _flag(given: Mapping[str, str], name: str) -> bool:
+    value = typed(name, given.get(name, "false"))
+    if not isinstance(value, bool):
+        raise StableMotionError(f"`{name}` is {given[name]!r}, but should be true or false.")
+    return value
 
 
-def _default_model(robot: str) -> str:
+def _peek(name: str, folder: str, key: str, kind: type) -> Any:
+    """A part of a YAML file, or an empty one: the nodes read it properly, and say what is wrong."""
     try:
-        content = yaml.safe_load(find(robot, "robot", "config", ".yaml").read_bytes())
-        return str(content["simulation"]["model"])
-    except (OSError, yaml.YAMLError, KeyError, TypeError):
-        return ""  # the preflight reads the file properly, and says what is wrong with it
+        part = yaml.safe_load(read_bytes(find(name, "", folder, ".yaml"), limit=2**20))[key]
+    except (StableMotionError, yaml.YAMLError, KeyError, TypeError):
+        return kind()
+    return part if isinstance(part, kind) else kind()

@@ -1,7 +1,8 @@
-"""Play a scenario: publish its pushes, and pass states from `sim/` on through its faults."""
+"""Play a scenario: publish its pushes, and pass states and commands on through its faults."""
 
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,33 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 
-from stable_motion.arrays import Array
 from stable_motion.ros import messages
+from stable_motion.ros.arguments import behind_injector
 from stable_motion.ros.node import LATCHED, STATES, ConfiguredNode, run
 from stable_motion.ros.scene import STATUS_TOPIC, SceneSettings
-from stable_motion.sim.disturbances import Channel, read_scenario
+from stable_motion.sim.disturbances import Channel, Fault, read_scenario
+
+_PERIOD = 0.01
+
+
+class Relay:
+    """Republishes one kind of message through faults."""
+
+    def __init__(self, publisher: Any, faults: Sequence[Fault], seed: int) -> None:
+        self._publisher = publisher
+        self._channel: Channel[Any] = Channel(faults, seed)
+        self.last: tuple[float, Any] | None = None
+
+    def pass_on(self, now: float, time: float, message: Any) -> None:
+        self.last = now, message
+        values, framed = messages.read(message), isinstance(message, messages.CARTESIAN)
+        count = 3 if framed else len(values)
+        self._channel.send(now, time, (message, values[count:]), values[:count])
+        for (due, rest), spoilt, sent in self._channel.receive(now):
+            frame = due.header.frame_id if framed else ""
+            clean = messages.read(due)
+            self._publisher.publish(messages.write(due, np.append(spoilt, rest), frame, sent))
+            messages.write(due, clean, frame, sent)  # it may be sent again
 
 
 class DisturbanceInjector(ConfiguredNode[SceneSettings]):
@@ -21,42 +44,47 @@ class DisturbanceInjector(ConfiguredNode[SceneSettings]):
 
     def __init__(self) -> None:
         super().__init__("disturbance_injector", SceneSettings)
-        self._scenario = read_scenario(self.settings.disturbance)
-        self._channel: Channel[Any] = Channel(self._scenario)
+        settings = self.settings
+        self._scenario = scenario = read_scenario(settings.disturbance)
         self._began = math.inf
         self._pushing: set[str] = set()
-        self._joints = self.settings.state == "joint_states"
-        kind, topic = (JointState, "joint_states") if self._joints else (PoseStamped, "ee_pose")
-        self._states = self.create_publisher(kind, topic, 10)
         self._pushes = self.create_publisher(WrenchStamped, "pushes", 10)
-        if self._scenario.states:
-            self.create_subscription(kind, f"sim/{topic}", self._on_state, STATES)
+        self._commands: Relay | None = None
+
+        kind = JointState if settings.state == "joint_states" else PoseStamped
+        topic = settings.states_from
+        if scenario.states:
+            self._relay(kind, behind_injector(topic), topic, scenario.states, scenario.seed)
         else:
-            self.create_subscription(kind, f"sim/{topic}", self._states.publish, STATES, raw=True)
+            states = self.create_publisher(kind, topic, 10)
+            self.create_subscription(kind, behind_injector(topic), states.publish, STATES, raw=True)
+        if scenario.commands:
+            kind, topic = messages.COMMAND_TYPES[settings.command], settings.command_topic
+            self._commands = self._relay(
+                kind, topic, behind_injector(topic), scenario.commands, scenario.seed + 1
+            )
         self.create_subscription(DiagnosticStatus, STATUS_TOPIC, self._on_status, LATCHED)
-        self.create_timer(0.01, self._push)
+        self.create_timer(_PERIOD, self._tick)
+
+    def _relay(self, kind: Any, source: str, to: str, faults: Sequence[Fault], seed: int) -> Relay:
+        relay = Relay(self.create_publisher(kind, to, 10), faults, seed)
+
+        def on_message(message: Any) -> None:
+            now = self.seconds()
+            relay.pass_on(now, now - self._began, message)
+
+        self.create_subscription(kind, source, on_message, STATES)
+        return relay
 
     def _on_status(self, status: DiagnosticStatus) -> None:
         if status.message == "running":
             self._began = min(self._began, self.seconds())
 
-    def _on_state(self, message: Any) -> None:
-        now = self.seconds()
-        self._channel.send(
-            now, now - self._began, message, len(message.position) if self._joints else 3
-        )
-        for due, error in self._channel.receive(now):
-            self._states.publish(self._corrupted(due, error))
-
-    def _corrupted(self, message: Any, error: Array) -> Any:
-        if self._joints:
-            message.position = messages.doubles(error + message.position)
-            return message
-        pose, header = messages.read(message) + np.pad(error, (0, 4)), message.header
-        return messages.write(message, pose, header.frame_id, messages.seconds(header.stamp))
-
-    def _push(self) -> None:
-        now = self.seconds()
+    def _tick(self) -> None:
+        now, commands = self.seconds(), self._commands
+        # A fault comes and goes on a held command too.
+        if commands and commands.last and now - commands.last[0] > _PERIOD:
+            commands.pass_on(now, now - self._began, commands.last[1])
         wrenches = self._scenario.wrenches(now - self._began, self.settings.tip_frame)
         pushing = {link for link, wrench in wrenches.items() if wrench.any()}
         for link in pushing - self._pushing:

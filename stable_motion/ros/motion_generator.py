@@ -8,7 +8,6 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rcl_interfaces.msg import SetParametersResult
-from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
@@ -16,11 +15,13 @@ from std_srvs.srv import Trigger
 from stable_motion.control.controller import Controller, Status
 from stable_motion.control.sensing import JointSensor, PoseSensor
 from stable_motion.control.settings import Settings
+from stable_motion.control.tree import Tree
 from stable_motion.control.urdf import read_urdf
 from stable_motion.errors import StableMotionError
 from stable_motion.model import load
 from stable_motion.ros import messages
-from stable_motion.ros.node import LATCHED, STATES, ConfiguredNode, run
+from stable_motion.ros.listeners import Listeners
+from stable_motion.ros.node import LATCHED, STATES, STEADY, ConfiguredNode, run
 
 _NO_URDF = Status("waiting", "no URDF: set `urdf`, or publish robot_description")
 _PATH_POSES = 100
@@ -32,8 +33,8 @@ class MotionGenerator(ConfiguredNode[Settings]):
         settings = self.settings
         self._model = load(settings.model)
         self._controller: Controller | None = None
-        self._command = messages.COMMAND_TYPES[settings.command]()
-        self._commands = self.create_publisher(type(self._command), "commands", 1)
+        self._command = messages.command_message(settings)
+        self._commands = self.create_publisher(type(self._command), settings.command_topic, 1)
         self._statuses = self.create_publisher(DiagnosticStatus, "~/status", LATCHED)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._paths = self.create_publisher(Path, "~/path", LATCHED)
@@ -43,12 +44,12 @@ class MotionGenerator(ConfiguredNode[Settings]):
         urdf = read_urdf(settings)
         if urdf or settings.state == "pose":
             self._connect(urdf)
-        else:
+        if not urdf:
             self.create_subscription(String, "robot_description", self._on_urdf, LATCHED)
         self.create_service(Trigger, "~/start", self._on_start)
         self.create_service(Trigger, "~/stop", self._on_stop)
         self.add_on_set_parameters_callback(self._on_parameters)
-        self.create_timer(0.25, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.create_timer(0.25, self._report, clock=STEADY)
 
     def finish(self) -> None:
         """Brake on our own time, since the ROS clock may have stopped."""
@@ -65,39 +66,56 @@ class MotionGenerator(ConfiguredNode[Settings]):
     def _on_urdf(self, message: String) -> None:
         if self._controller is None:
             self._connect(message.data)
+        elif self._controller.frames.tree is None:
+            self._controller.frames.tree = Tree(message.data)
 
     def _connect(self, urdf: str) -> None:
         self._controller = controller = Controller(self._model, self.settings, urdf)
+        self._listeners = Listeners(self, self._commands, self.settings, controller.frames.base)
+        self._ask_listeners()
         sensor = controller.sensor
 
         def on_state(message: Any) -> None:
             now, stamp = self.seconds(), messages.seconds(message.header.stamp)
             if isinstance(sensor, JointSensor):
-                sensor.observe(now, message.name, message.position, stamp)
+                sensor.observe(now, message.name, message.position, stamp, message.velocity)
             elif isinstance(sensor, PoseSensor):
                 sensor.observe(now, message.header.frame_id, messages.read(message), stamp)
 
         def on_tick() -> None:
             state = controller.state
-            controller.heard = controller.commanding or self._commands.get_subscription_count() > 0
             self._send(controller, self.seconds())
             if controller.state != state:
                 self._report()
 
+        def on_goal_pose(goal: PoseStamped) -> None:
+            controller.set_goal_pose(self.seconds(), goal.header.frame_id, messages.read(goal))
+
+        def on_goal_joints(goal: JointState) -> None:
+            controller.set_goal_joints(goal.name, goal.position)
+
         kind = JointState if isinstance(sensor, JointSensor) else PoseStamped
         self.create_subscription(kind, sensor.topic, on_state, STATES)
+        self.create_subscription(PoseStamped, "~/goal_pose", on_goal_pose, 1)
+        self.create_subscription(JointState, "~/goal_joints", on_goal_joints, 1)
         self.create_timer(1.0 / self.settings.rate, on_tick)
+        self.create_timer(0.1, self._ask_listeners, clock=STEADY)
+
+    def _ask_listeners(self) -> None:
+        if self._controller is not None and not self._controller.commanding:
+            self._controller.objection = self._listeners.objection()
 
     def _send(self, controller: Controller, now: float) -> None:
         command = controller.tick(now)
         if command is not None:
-            frame = controller.base_frame
+            frame = controller.frames.base
             self._commands.publish(messages.write(self._command, command, frame, now))
 
     def _on_start(self, _: Any, response: Trigger.Response) -> Trigger.Response:
         try:
             if self._controller is None:
                 raise StableMotionError(f"Cannot start: {_NO_URDF.reason}.")
+            self._ask_listeners()
             self._controller.start(self.seconds())
             response.success, response.message = True, f"run {self._controller.status.run}"
         except StableMotionError as refusal:
@@ -142,7 +160,7 @@ class MotionGenerator(ConfiguredNode[Settings]):
             self._publish_path(self._controller)
 
     def _publish_path(self, controller: Controller) -> None:
-        now, frame, poses = self.seconds(), controller.base_frame, controller.path
+        now, frame, poses = self.seconds(), controller.frames.base, controller.prediction.path
         path = messages.stamp(Path(), now)
         path.header.frame_id = frame
         thinned = poses[:: -(1 + len(poses) // _PATH_POSES)][::-1]

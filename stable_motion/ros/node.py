@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
 from rclpy.experimental import EventsExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -17,14 +18,17 @@ from rclpy.signals import SignalHandlerOptions
 
 from stable_motion.control.settings import Settings, configure
 from stable_motion.errors import StableMotionError
+from stable_motion.schema import Record
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 STATES = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches any publisher
+STEADY = Clock(clock_type=ClockType.STEADY_TIME)  # for timers that go on when simulated time stops
 
+_LINGER = 4.5  # s that a node may stay once it is told to end; `ros2 launch` insists after 5
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 _CHANGEABLE = ("speed",)
 
-S = TypeVar("S", bound=Settings)
+S = TypeVar("S", bound=Record)
 
 
 class ConfiguredNode(Node, Generic[S]):
@@ -32,17 +36,24 @@ class ConfiguredNode(Node, Generic[S]):
 
     Attributes:
         exit_code: Set it to end the process.
+        companions: Other nodes to spin in this process.
     """
 
     def __init__(self, name: str, schema: type[S]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.exit_code: int | None = None
+        self.companions: list[Node] = []
         given = {
             name: parameter.value
             for name, parameter in self.get_parameters_by_prefix("").items()
             if not name.startswith(_ROS_OWN)
         }
-        self.settings = configure({k: v for k, v in given.items() if v is not None}, schema)
+        values = {name: value for name, value in given.items() if value is not None}
+        self.settings: S = (
+            configure(values, schema)
+            if issubclass(schema, Settings)
+            else schema.parse(values, "Bad parameter")
+        )
         for name, field in schema.model_fields.items():
             if name in given:
                 self.undeclare_parameter(name)
@@ -54,11 +65,19 @@ class ConfiguredNode(Node, Generic[S]):
             )
             value = (list(value) or None) if isinstance(value, tuple) else value
             self.declare_parameter(name, value, descriptor, ignore_override=True)
-        self._sim_time = self.get_parameter("use_sim_time").value
+        self.sim_time = self.get_parameter("use_sim_time").value
 
     def seconds(self) -> float:
         """ROS time. Unless simulated it is the system's, which is far cheaper to read directly."""
-        return float(self.get_clock().now().nanoseconds * 1e-9) if self._sim_time else time.time()
+        return float(self.get_clock().now().nanoseconds * 1e-9) if self.sim_time else time.time()
+
+    @property
+    def needed(self) -> bool:
+        """Whether to go on spinning for a while, although the process was told to end."""
+        return False
+
+    def wind_down(self) -> None:
+        """Called when the process is told to end, while it still spins."""
 
     def finish(self) -> None:
         """Called once however the process ends, while it can still publish."""
@@ -78,7 +97,8 @@ def run(make_node: Callable[[], ConfiguredNode[Any]]) -> int:
     try:
         node = make_node()
         executor = EventsExecutor()
-        executor.add_node(node)
+        for each in (node, *node.companions):
+            executor.add_node(each)
         # rclpy's logger looks its caller up like this. The first look-up indexes every module, and
         # would hold a running node up for long enough that states go stale.
         inspect.getmodule(inspect.currentframe())
@@ -86,6 +106,10 @@ def run(make_node: Callable[[], ConfiguredNode[Any]]) -> int:
         try:
             # Once at a time: a longer spin never returns while the callbacks overrun.
             while node.exit_code is None and not told:
+                executor.spin_once(timeout_sec=0.05)
+            node.wind_down()
+            deadline = time.monotonic() + _LINGER
+            while node.needed and time.monotonic() < deadline:
                 executor.spin_once(timeout_sec=0.05)
         finally:
             node.finish()

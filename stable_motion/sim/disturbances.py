@@ -1,7 +1,8 @@
-"""Seeded scenarios of pushes and sensor faults. Times count from the start of the motion."""
+"""Seeded scenarios of pushes and faulty signals. Times count from the start of the motion."""
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -32,19 +33,22 @@ class Push(Span):
     torque: Vector = (0.0, 0.0, 0.0)
 
 
-class StateFault(Span):
-    """Noise and bias are radians on each joint, or metres on each axis of a pose's position."""
+class Fault(Span):
+    """Noise and bias are added to each joint's value, or to each linear axis of a pose or twist."""
 
     noise: float = Field(0.0, ge=0.0)  # standard deviation
     bias: float = 0.0
     delay: float = Field(0.0, ge=0.0, le=10.0)  # seconds
     dropout: float = Field(0.0, ge=0.0, le=1.0)  # chance that a message is lost
+    freeze: bool = False  # the last message is repeated, with new stamps
+    nan: bool = False
 
 
 class Scenario(Record):
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     pushes: tuple[Push, ...] = ()
-    states: tuple[StateFault, ...] = ()
+    states: tuple[Fault, ...] = ()
+    commands: tuple[Fault, ...] = ()
 
     def wrenches(self, time: float, tip: str) -> dict[str, Array]:
         """The sum of the pushes on each link that is ever pushed."""
@@ -60,26 +64,31 @@ def read_scenario(name: str) -> Scenario:
 
 
 class Channel(Generic[Message]):
-    """Carries state messages through a scenario's faults, in order."""
+    """Carries messages through faults, in order. Each comes with the numbers that can be spoilt."""
 
-    def __init__(self, scenario: Scenario) -> None:
-        self._faults = scenario.states
-        self._random = np.random.default_rng(scenario.seed)
-        self._queue: deque[tuple[float, Message, Array]] = deque()
+    def __init__(self, faults: Sequence[Fault], seed: int) -> None:
+        self._faults = faults
+        self._random = np.random.default_rng(seed)
+        self._queue: deque[tuple[float, Message, Array, float]] = deque()
+        self._last: tuple[Message, Array] | None = None
 
-    def send(self, now: float, time: float, message: Message, size: int) -> None:
-        """Take a message of `size` values; `time` is the scenario's, and `now` any clock's."""
-        error, delay = np.zeros(size), 0.0
+    def send(self, now: float, time: float, message: Message, values: Array) -> None:
+        """`time` is the scenario's, and `now` any clock's."""
+        delay = 0.0
         for fault in self._faults:
             if fault.covers(time):
                 if self._random.random() < fault.dropout:
                     return
-                error += self._random.normal(fault.bias, fault.noise, size)
+                values = values + self._random.normal(fault.bias, fault.noise, len(values))
+                values = values * math.nan if fault.nan else values
                 delay += fault.delay
-        self._queue.append((now + delay, message, error))
+        if self._last and any(fault.freeze and fault.covers(time) for fault in self._faults):
+            message, values = self._last
+        self._last = message, values
+        self._queue.append((now + delay, message, values, now))
 
-    def receive(self, now: float) -> list[tuple[Message, Array]]:
-        """The messages that are due, each with the error to add to its values."""
+    def receive(self, now: float) -> list[tuple[Message, Array, float]]:
+        """The messages that are due, each with its spoilt numbers and the `now` of its sending."""
         due = []
         while self._queue and self._queue[0][0] <= now:
             due.append(self._queue.popleft()[1:])

@@ -1,90 +1,134 @@
 """A simulated robot as the generator sees it: an arm behind a controller that takes commands."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pinocchio as pin
 
 from stable_motion.arrays import Array, norm
+from stable_motion.control.cadence import horizon
 from stable_motion.control.ik import TWIST_WEIGHTS, DifferentialIK
 from stable_motion.control.kinematics import Arm
 from stable_motion.control.limits import clip
-from stable_motion.control.poses import pose_difference, to_se3
-from stable_motion.control.settings import Settings, read_robot
-from stable_motion.control.task import CartesianTask, Task
+from stable_motion.control.poses import parse_pose, pose_difference, to_se3
+from stable_motion.control.settings import Settings, Simulation, read_robot
+from stable_motion.control.task import CartesianTask, place
 from stable_motion.control.urdf import read_urdf
 from stable_motion.errors import StableMotionError, require
+from stable_motion.model import Model
+from stable_motion.sim.plant import TIME_STEP, Design, Plant, design
 
 _POSE_GAIN = 20.0  # 1/s, with which a commanded pose is tracked
-_WIND_UP = 0.08  # rad by which velocity commands stretch a spring, beyond bearing the arm
+_WIND_UP = 0.8  # of the lead: how far velocity commands stretch a spring, beyond bearing the arm
+
+
+def in_mujoco(design: Design) -> Plant:
+    require("sim")
+    from stable_motion.sim.mujoco_arm import MujocoArm
+
+    return MujocoArm(design)
+
+
+def simulation_of(settings: Settings) -> tuple[tuple[str, ...], Simulation]:
+    """The joints and the simulation that the robot file gives."""
+    robot, simulation = read_robot(settings.robot)
+    if simulation is None or len(simulation.home) != len(robot.joints) or not read_urdf(settings):
+        raise StableMotionError(
+            f"To be simulated, the robot {settings.robot!r} needs a `urdf`, and a `simulation` "
+            "whose `home` has a position for each of `joints`. For a real robot, give sim:=none."
+        )
+    if settings.commands_joints and settings.joints != robot.joints:
+        raise StableMotionError(
+            f"`joints` must be the simulated controller's, in order: {', '.join(robot.joints)}."
+        )
+    return robot.joints, simulation
 
 
 class SimulatedRobot:
     """Holds its last command for ever, like ros2_control's forward controllers.
 
     The robot is as its file says, whatever joints the generator was told of. It starts at the
-    task's first taught state. Twists and poses go through a differential IK, as with a servo node.
+    model's first taught state. Twists and poses go through a differential IK, as with a servo node.
+
+    Attributes:
+        kinematics: Of the tip, without the tool.
+        task: The model, placed on this robot.
     """
 
-    def __init__(self, settings: Settings, task: Task) -> None:
-        require("sim")
-        from stable_motion.sim.mujoco_arm import TIME_STEP, MujocoArm
-
-        robot, simulation = read_robot(settings.robot)
-        if simulation is None or len(simulation.home) != len(robot.joints):
-            raise StableMotionError(
-                f"The robot file {settings.robot!r} needs a `simulation` section, "
-                "whose `home` has a position for each of `joints`."
-            )
-        self.joints, self.time_step = robot.joints, TIME_STEP
-        if settings.commands_joints and settings.joints != self.joints:
-            raise StableMotionError(
-                f"`joints` must be the simulated controller's, in order: {', '.join(self.joints)}."
-            )
+    def __init__(
+        self, settings: Settings, model: Model, simulator: Callable[[Design], Plant] = in_mujoco
+    ) -> None:
+        self.joints, simulation = simulation_of(settings)
         urdf = read_urdf(settings)
-        self.kinematics = Arm(urdf, settings.model_copy(update={"joints": self.joints}))
-        self.arm = MujocoArm(urdf, self.joints, simulation)
+        self.kinematics = Arm(urdf, settings.model_copy(update={"joints": self.joints, "tool": ()}))
+        self._tool = parse_pose(settings.tool, "tool")
         self._ik = DifferentialIK(self.kinematics.lower, self.kinematics.upper)
-        self._mode = settings.command
-        self._command: Array | None = None
+        self._mode, self._horizon = settings.command, horizon(settings.rate)
+        leads = np.where(self.kinematics.prismatic, settings.linear_lead, settings.lead)
+        self._wind_up = _WIND_UP * leads
         self.command_size = {"pose": 7, "twist": 6}.get(self._mode, len(self.joints))
 
-        home = np.array(simulation.home)
+        self._home = np.array(simulation.home)
+        self.task = task = place(model, settings)
         if isinstance(task, CartesianTask):
-            task.begin(self.kinematics.tool(home)[0])
-            self.arm.reset(self._posture(task.from_model(task.model.starts[0]), home))
-        else:
-            start = task.from_model(task.model.starts[0])
-            self.arm.reset(clip(start, self.kinematics.lower, self.kinematics.upper))
+            task.begin(self.hand(self._home))
+        self.design = design(urdf, self.joints, simulation)
+        self.arm = simulator(self.design)
+        self.reset(model.starts[0])
 
-    def hand(self) -> pin.SE3:
+    def reset(self, state: Array) -> None:
+        """Put the arm at rest at a state of the model, or as near as it gets."""
+        start, arm = self.task.from_model(state), self.kinematics
+        if isinstance(self.task, CartesianTask):
+            start = self._posture(start * self._tool.inverse(), self._home)
+        self.arm.reset(clip(start, arm.lower, arm.upper))
+        self._command: Array | None = None
+        self._time_left = 0.0  # of a trajectory
+
+    def tip(self) -> pin.SE3:
         return self.kinematics.tool(self.arm.positions)[0]
+
+    def hand(self, positions: Array | None = None) -> pin.SE3:
+        """The tool's pose, by default where the arm is."""
+        positions = self.arm.positions if positions is None else positions
+        return self.kinematics.tool(positions)[0] * self._tool
+
+    def push(self, link: str, wrench: Array) -> None:
+        self.kinematics.tree.check_link(link)
+        self.arm.push(link, wrench)
 
     def command(self, values: Array) -> None:
         """Take a command; one with NaN or of the wrong length is dropped."""
         if len(values) == self.command_size and np.isfinite(values).all():
-            self._command = values
+            self._command, self._time_left = values, self._horizon
 
     def step(self, steps: int) -> None:
         if self._command is not None:
-            self.arm.target = self._target(self._command, steps * self.time_step)
+            self.arm.target = self._target(self._command, steps * TIME_STEP)
         self.arm.step(steps)
 
     def _target(self, command: Array, dt: float) -> Array:
         if self._mode == "joint_position":
             return command
         target, q = self.arm.target, self.arm.positions
+        if self._mode == "joint_trajectory":
+            share, self._time_left = dt / max(dt, self._time_left), self._time_left - dt
+            return target + share * (command - target)
         if self._mode != "joint_velocity":
             pose, jacobian = self.kinematics.tool(target if self._mode == "pose" else q)
             if self._mode == "pose":
                 command = _POSE_GAIN * pose_difference(to_se3(command), pose)
             command = self._ik.solve(q, jacobian, command, self._bounds(q, 10.0))
         bearing = self.arm.bearing
-        return clip(target + dt * command, bearing - _WIND_UP, bearing + _WIND_UP)
+        return clip(target + dt * command, bearing - self._wind_up, bearing + self._wind_up)
 
     def _bounds(self, q: Array, gain: float) -> tuple[Array, Array]:
-        return gain * (self.kinematics.lower + 0.05 - q), gain * (self.kinematics.upper - 0.05 - q)
+        lower, upper = self.kinematics.lower, self.kinematics.upper
+        margin = np.minimum(0.05, 0.1 * (upper - lower))
+        return gain * (lower + margin - q), gain * (upper - margin - q)
 
     def _posture(self, pose: pin.SE3, q: Array) -> Array:
-        """Joint positions near `q` that bring the tool to `pose`, or as near as it gets."""
+        """Joint positions near `q` that bring the tip to `pose`, or as near as it gets."""
         for _ in range(200):
             now, jacobian = self.kinematics.tool(q)
             error = pose_difference(pose, now)

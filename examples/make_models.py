@@ -1,6 +1,6 @@
-"""Make the demonstrations of the shipped G1 models, and train the models again.
+"""Make the demonstrations of the shipped models, and train the models again.
 
-    python examples/make_g1_models.py [--recordings FOLDER] [--models FOLDER]
+    python examples/make_models.py [NAME...] [--recordings FOLDER] [--models FOLDER]
 
 The demonstrations are synthetic: splines through scattered waypoints, with sensor noise, written as
 the CSV files that a user would record.
@@ -14,11 +14,13 @@ from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 import stable_motion as sm
+from stable_motion.control.kinematics import Arm
 from stable_motion.control.settings import read_robot
+from stable_motion.control.urdf import read_urdf
 from stable_motion.evaluate.audit import report
 
 ROOT = Path(__file__).resolve().parents[1]
-ROBOT = read_robot("g1")[0]
+POSE = "x,y,z,qx,qy,qz,qw"
 
 # Lift an object from beside the hip, carry it over an obstacle, and set it down in front.
 # Position in the pelvis frame, then a rotation vector.
@@ -47,6 +49,21 @@ RAISE = [
     [-0.3, -0.7, -0.3, 0.1, 0.3, -0.1, -0.2],
     [-0.7, -0.45, -0.1, -0.4, 0.6, -0.3, 0.0],
 ]
+# Lift, carry and set down, as postures of the joints in each robot's file.
+TALOS_PLACE = [
+    [-0.1, -0.45, -0.2, -1.25, 0.0, 0.0, 0.0],
+    [0.05, -0.55, -0.2, -1.6, 0.0, 0.1, 0.0],
+    [0.3, -0.55, -0.15, -1.8, 0.1, 0.2, 0.0],
+    [0.5, -0.45, -0.1, -1.65, 0.2, 0.1, 0.0],
+    [0.55, -0.4, -0.05, -1.4, 0.2, 0.0, 0.0],
+]
+PANDA_PLACE = [
+    [-0.45, 0.15, 0.0, -2.3, 0.0, 2.45, 0.5],
+    [-0.35, -0.1, 0.0, -2.25, 0.0, 2.15, 0.55],
+    [0.0, -0.2, 0.0, -2.15, 0.0, 1.95, 0.8],
+    [0.3, 0.0, 0.0, -2.1, 0.0, 2.1, 1.0],
+    [0.38, 0.25, 0.0, -2.1, 0.0, 2.35, 1.05],
+]
 
 
 def record(waypoints, scatter, duration, random):
@@ -59,23 +76,48 @@ def record(waypoints, scatter, duration, random):
     return times, states + random.normal(0.0, 5e-5, states.shape)
 
 
-def as_pose(states):
-    return np.hstack([states[:, :3], Rotation.from_rotvec(states[:, 3:]).as_quat()])
+def as_pose(states, about=None):
+    turns = Rotation.from_rotvec(states[:, 3:])
+    return np.hstack([states[:, :3], (turns if about is None else turns * about).as_quat()])
+
+
+def carried(robot, postures):
+    """The tip's waypoints at some postures, and what turns them into poses."""
+    settings = read_robot(robot)[0]
+    arm = Arm(read_urdf(settings), settings)
+    poses = [arm.tool(np.array(posture))[0] for posture in postures]
+    last = Rotation.from_matrix(poses[-1].rotation)
+    turns = [(Rotation.from_matrix(pose.rotation) * last.inv()).as_rotvec() for pose in poses]
+    waypoints = np.hstack([[pose.translation for pose in poses], turns])
+    return [waypoints], [0.012] * 3 + [0.05] * 3, POSE, lambda states: as_pose(states, last)
+
+
+def motions():
+    """By name: robot, method, routes, scatter, columns, and what turns waypoints into states."""
+    pose = [0.012] * 3 + [0.05] * 3, POSE, as_pose
+    position = [0.004] * 3, "x,y,z", np.asarray
+    joints = [0.05] * 7, ",".join(read_robot("g1")[0].joints), np.asarray
+    mirrored = np.multiply(PLACE, [1, -1, 1, -1, 1, -1])
+    return {
+        "g1_pour": ("g1", "sfmds_hard", [POUR], *pose),
+        "g1_reach": ("g1", "sfmds_hard", [REACH_OUTSIDE, REACH_INSIDE], *position),
+        "g1_place": ("g1", "gmr_sontag", [PLACE], *pose),
+        "g1_raise": ("g1", "gmr_sontag", [RAISE], *joints),
+        "g1_left_place": ("g1_left", "gmr_sontag", [mirrored], *pose),
+        "talos_place": ("talos", "gmr_sontag", *carried("talos", TALOS_PLACE)),
+        "panda_place": ("panda", "gmr_sontag", *carried("panda", PANDA_PLACE)),
+    }
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("names", nargs="*", help="the models to make (default: all)")
     parser.add_argument("--recordings", type=Path, default=ROOT / "out" / "recordings")
     parser.add_argument("--models", type=Path, default=ROOT / "models")
     args = parser.parse_args()
-    pose = [0.012] * 3 + [0.05] * 3, "x,y,z,qx,qy,qz,qw", as_pose
-    motions = {
-        "g1_pour": ("sfmds_hard", [POUR], *pose),
-        "g1_reach": ("sfmds_hard", [REACH_OUTSIDE, REACH_INSIDE], [0.004] * 3, "x,y,z", np.asarray),
-        "g1_place": ("gmr_sontag", [PLACE], *pose),
-        "g1_raise": ("gmr_sontag", [RAISE], [0.05] * 7, ",".join(ROBOT.joints), np.asarray),
-    }
-    for name, (method, routes, scatter, columns, convert) in motions.items():
+    for name, (robot, method, routes, scatter, columns, convert) in motions().items():
+        if args.names and name not in args.names:
+            continue
         random = np.random.default_rng(0)
         folder = args.recordings / name
         folder.mkdir(parents=True, exist_ok=True)
@@ -86,7 +128,7 @@ def main():
             np.savetxt(path, rows, "%.6f", ",", header=f"t,{columns}", comments="")
         model = sm.fit(sm.read_demos(folder), method, seed=0)
         if columns.startswith("x,"):
-            frames = {"base_frame": ROBOT.base_frame, "tip_frame": ROBOT.tip_frame}
+            frames = read_robot(robot)[0].model_dump(include={"base_frame", "tip_frame"})
             model.metadata = model.metadata.model_copy(update=frames)
         model.save(args.models / f"{name}.onnx")
         print(f"{name}: {report(model.metadata.audit)}")

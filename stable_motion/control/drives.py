@@ -1,0 +1,131 @@
+"""The two kinds of drive: one commands joints, the other the tool."""
+
+from typing import Any
+
+import numpy as np
+import pinocchio as pin
+
+from stable_motion.arrays import Array
+from stable_motion.control.drive import Bounds, Drive
+from stable_motion.control.ik import DifferentialIK
+from stable_motion.control.kinematics import Arm
+from stable_motion.control.limits import clip, stoppable
+from stable_motion.control.poses import moved, pose_difference
+from stable_motion.control.settings import Settings
+from stable_motion.control.task import CartesianTask, Task
+
+_JOINT_MARGIN = 0.002  # rad or m that commands keep from the ends of a joint's range
+
+
+class JointDrive(Drive):
+    """Commands joints, from a joint-space model or through the QP from a Cartesian one."""
+
+    def __init__(self, task: Task, arm: Arm, settings: Settings) -> None:
+        def each(joint: float, linear: float) -> Array:
+            return np.where(arm.prismatic, min(joint, linear), joint)
+
+        super().__init__(
+            task,
+            settings,
+            np.minimum(arm.max_speed, each(settings.max_joint_speed, settings.max_linear_speed)),
+            each(settings.max_joint_acceleration, settings.max_linear_acceleration),
+            each(settings.max_joint_jerk, settings.max_linear_jerk),
+            each(settings.lead, settings.linear_lead),
+        )
+        self._arm = arm
+        self._cartesian = isinstance(task, CartesianTask)
+        self._walls: Bounds | None = None  # on the hand's linear velocity
+        self._ik = DifferentialIK(arm.lower, arm.upper)
+        margin = np.minimum(_JOINT_MARGIN, 0.01 * (arm.upper - arm.lower))
+        self._ends = np.array([arm.lower + margin, arm.upper - margin])
+
+    def in_task(self, state: Array) -> Any:
+        return self._arm.tool(state)[0] if self._cartesian else state
+
+    def hand(self, state: Array) -> pin.SE3 | None:
+        return self._arm.tool(state)[0] if self._arm.has_tip else None
+
+    def _follow(self, reference: Array, dt: float, speed: float) -> tuple[Array, Array, Array]:
+        bounds = self._range(dt)
+        if self._arm.has_tip:
+            hand, self._jacobian = self._arm.tool(reference)
+            self._walls = self._hand_bounds(hand, dt)
+        jacobian = self._jacobian
+        if self._cartesian and jacobian is not None:
+            twist = self.task.velocity(hand, dt, speed)
+            self.wish = twist / max(1.0, self._speed.hand_load(twist))
+            velocity = self._ik.solve(reference, jacobian, self.wish, bounds, self._walls)
+            self.able = jacobian.dot(velocity)
+        else:
+            self.wish = self._speed.scaled(self.task.velocity(reference, dt, speed), jacobian)
+            self.able = velocity = clip(self._confined(self.wish, bounds), *bounds)
+        return velocity, *bounds
+
+    def _confined(self, velocity: Array, bounds: Bounds) -> Array:
+        if self._walls is None or self._jacobian is None:
+            return velocity
+        linear = self._jacobian[:3]
+        hand = linear @ velocity
+        excess = hand - clip(hand, *self._walls)
+        if not excess.any():
+            return velocity
+        change = linear.T @ np.linalg.solve(linear @ linear.T + 1e-6 * np.eye(3), excess)
+        return clip(velocity - change, *bounds)
+
+    def _range(self, dt: float) -> Bounds:
+        return stoppable(self._ends - self.position, self._acceleration.axes, dt)
+
+    def difference(self, to: Array, start: Array) -> Array:
+        return to - start
+
+    def _moved(self, position: Array, by: Array) -> Array:
+        return position + by
+
+
+class CartesianDrive(Drive):
+    """Commands the tool's pose or twist, and leaves the joints to the robot's own controller."""
+
+    def __init__(self, task: Task, settings: Settings) -> None:
+        def each(linear: float, angular: float) -> Array:
+            return np.repeat([linear, angular], 3)
+
+        share = 3**-0.5  # with which all three axes may brake at once
+        super().__init__(
+            task,
+            settings,
+            each(settings.max_linear_speed, settings.max_angular_speed),
+            share * each(settings.max_linear_acceleration, settings.max_angular_acceleration),
+            share * each(settings.max_linear_jerk, settings.max_angular_jerk),
+            each(settings.linear_lead, settings.angular_lead),
+        )
+        self._jacobian = np.eye(6)
+
+    def in_task(self, state: pin.SE3) -> pin.SE3:
+        return state
+
+    def hand(self, state: pin.SE3) -> pin.SE3:
+        return state
+
+    def _follow(self, reference: pin.SE3, dt: float, speed: float) -> tuple[Array, Array, Array]:
+        bounds = self._range(dt)
+        self.wish = self._speed.scaled(self.task.velocity(reference, dt, speed), self._jacobian)
+        self.able = clip(self.wish, *bounds)
+        return self.able, *bounds
+
+    def _range(self, dt: float) -> Bounds:
+        lower, upper = -self._speed.axes, self._speed.axes.copy()
+        if bounds := self._hand_bounds(self.position, dt):
+            lower[:3], upper[:3] = bounds
+        return lower, upper
+
+    def difference(self, to: pin.SE3, start: pin.SE3) -> Array:
+        return pose_difference(to, start)
+
+    def _moved(self, position: pin.SE3, by: Array) -> pin.SE3:
+        return moved(position, by)
+
+
+def make_drive(task: Task, arm: Arm | None, settings: Settings) -> Drive:
+    if arm is not None and settings.commands_joints:
+        return JointDrive(task, arm, settings)
+    return CartesianDrive(task, settings)

@@ -1,0 +1,111 @@
+"""One run, from its first command to the last repeat of its stop."""
+
+from typing import Any, Literal
+
+from stable_motion.control.cadence import Cadence
+from stable_motion.control.drive import Drive
+from stable_motion.control.following import Following
+from stable_motion.control.kinematics import Arm
+from stable_motion.control.preview import is_blocked, obstacle
+from stable_motion.control.sensing import Sensor
+from stable_motion.control.settings import Settings
+from stable_motion.control.watch import Watch
+from stable_motion.control.watchdog import patience, share_left
+from stable_motion.errors import StableMotionError
+
+State = Literal["waiting", "ready", "running", "reached", "stopped", "stalled", "fault"]
+
+_REPEAT_STOP = 0.2  # s: a controller holds its last command for ever, and one message can be lost
+_EASE_IN = 0.8  # s: the flow gathers pace over this long, while the integral term takes the weight
+_JUDGE_PERIOD = 0.02  # s: looking more often would only cost time in the tick
+_HUNG = 0.5  # s: after a longer gap, people no longer expect the arm to move
+
+
+class Run:
+    """Moves the drive until something ends the run, then brakes it.
+
+    Attributes:
+        ending: The state and reason that it ends with, once it is braking.
+    """
+
+    def __init__(
+        self, drive: Drive, sensor: Sensor, arm: Arm | None, settings: Settings, now: float
+    ) -> None:
+        self._drive, self._sensor, self._arm, self._settings = drive, sensor, arm, settings
+        self._patience = patience(settings.rate)
+        self.cadence = Cadence(settings, now)
+        self.watch = Watch(drive.task, settings.hold_timeout)
+        self.ending: tuple[State, str] | None = None
+        drive.begin(self._measured())
+        self._following = Following(drive, sensor, settings, self._measured())
+        self._judged = self._at_rest = 0.0  # seconds into the run; seconds of the repeated stop
+        self._was_late = False
+
+    @property
+    def over(self) -> bool:
+        return self._at_rest >= _REPEAT_STOP
+
+    def end(self, state: State, reason: str) -> None:
+        self.ending = self.ending or (state, reason)
+
+    def tick(self, now: float, speed: float) -> None:
+        gap = now - self.cadence.last
+        late, was_late = gap > self._patience, self._was_late
+        self._was_late = late
+        if late:
+            self._resume(gap)
+        if gap < 0.0:
+            self.end("fault", "time jumped back")
+        # After one late tick, fresh states may still be queued behind it.
+        if gap < 0.0 or (late and not was_late):
+            self.cadence.skip(now)
+            return
+        steps = self.cadence.steps(now)
+        if steps and not self.ending:
+            self._move(now, steps, speed)
+        if steps and self.ending:
+            self._drive.brake(steps)
+            self._at_rest += self._drive.at_rest * steps / self._settings.rate
+
+    def _resume(self, gap: float) -> None:
+        """Without commands a position stood still, and a velocity met the watchdog."""
+        settings = self._settings
+        if settings.commands_position:
+            self._drive.resume(0.0)
+        elif settings.watchdog:
+            self._drive.resume(share_left(gap, settings.rate))
+        if gap > _HUNG:
+            self.end("fault", f"no tick for {gap:.1f} s: the process hung, or the clock jumped")
+
+    def _move(self, now: float, steps: int, speed: float) -> None:
+        if problem := self._sensor.problem(now):
+            self.end("fault", problem)
+            return
+        measured, elapsed = self._measured(), self.cadence.elapsed
+        try:
+            if elapsed - self._judged >= _JUDGE_PERIOD:
+                self._judge(measured, elapsed - self._judged, speed)
+                self._judged = elapsed
+            if not self.ending:
+                self._drive.advance(measured, steps, min(1.0, elapsed / _EASE_IN) ** 2 * speed)
+        except StableMotionError as error:
+            self.end("fault", str(error))
+
+    def _judge(self, measured: Any, dt: float, speed: float) -> None:
+        drive = self._drive
+        if verdict := self.watch.judge(drive.in_task(measured), dt, speed):
+            state, reason = verdict
+            if state == "stalled" and is_blocked(drive):
+                reason += f": {obstacle(drive, self._arm, self._settings)}"
+            elif state == "stalled":
+                reason += ": it does not follow the commands closely enough"
+            self.end(state, reason)
+        elif verdict := self._following.judge(measured, dt):
+            drive.drop_lead(measured)
+            self.end(*verdict)
+
+    def _measured(self) -> Any:
+        """The state in the coordinates that are commanded."""
+        if self._arm and not self._settings.commands_joints:
+            return self._arm.tool(self._sensor.value)[0]
+        return self._sensor.value

@@ -1,0 +1,177 @@
+"""One seeded episode of a stress test: a random start, random disturbances, and a verdict."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from stable_motion.arrays import Array, norm
+from stable_motion.control.task import CartesianTask
+from stable_motion.errors import StableMotionError
+from stable_motion.sim.disturbances import Scenario
+from stable_motion.sim.loop import Loop
+from stable_motion.sim.violations import exceeded, loads
+
+HAND_ERRORS = {"mm": 5.0, "degrees": 1.0}
+JOINT_ERRORS = {"rad": 0.01}
+_STOPPING: dict[str, dict[str, Any]] = {
+    "blackout": {"dropout": 1.0},
+    "nan": {"nan": True},
+    "jump": {"bias": 0.3},
+    "freeze": {"freeze": True},
+}
+_STOPPING_SHARE = 0.2
+_MOST_REFUSALS = 200
+_HARDEST_PUSH = 150.0  # N
+_SETTLE = 3.0  # s after the last command and the last disturbance
+_AT_REST = 0.01  # rad/s or m/s
+# The most that is added to a command: rad, rad/s, m or m/s.
+_COMMAND_BIAS = {"joint_velocity": 0.1, "twist": 0.03, "pose": 0.01}
+
+
+@dataclass(frozen=True)
+class Episode:
+    index: int
+    refused: int  # starts that were drawn, and that the controller refused, before this one
+    start: list[float]
+    seed: int
+    scenario: dict[str, Any]
+    stopping_fault: str  # empty if there was none, or the run was over before it
+    state: str
+    reason: str
+    seconds: float
+    errors: dict[str, float]
+    loads: dict[str, float]
+    violations: list[str]
+    failures: list[str]  # those, and whatever else went wrong
+
+
+def allowed_errors(loop: Loop) -> dict[str, float]:
+    return HAND_ERRORS if isinstance(loop.controller.task, CartesianTask) else JOINT_ERRORS
+
+
+def run_episode(loop: Loop, seed: int, index: int) -> Episode:
+    """It depends on `seed` and `index` alone, not on the episodes before it."""
+    random = np.random.default_rng([seed, index])
+    refused = _start(loop, random)
+    start = loop.robot.arm.positions.tolist()
+    scenario, fault, fault_time = _draw(loop, random)
+    loop.play(scenario)
+    status = loop.finish(within=60.0 + 5.0 * loop.controller.prediction.duration)
+    seconds = loop.now - loop.began
+    spans = (*scenario.pushes, *scenario.states, *scenario.commands)
+    calm = max((span.start + span.duration for span in spans if span.duration), default=0.0)
+    loop.run(max(0.0, calm - seconds) + _SETTLE)
+
+    errors, peaks = _errors(loop), loads(loop)
+    failures = exceeded(peaks)
+    if status.state == "reached" or fault_time > seconds:
+        fault = ""
+    if not fault:
+        if status.state != "reached":
+            failures.append(f"it ended as {status.state}")
+        failures += [
+            f"it ended {errors[unit]:.3g} {unit} from the goal"
+            for unit, most in allowed_errors(loop).items()
+            if errors[unit] > most
+        ]
+    elif status.state not in ("fault", "stalled") or not status.reason:
+        failures.append(f"the {fault} was not reported")
+    if np.abs(loop.robot.arm.velocities).max() > _AT_REST:
+        failures.append("the arm did not end at rest")
+    return Episode(
+        index=index,
+        refused=refused,
+        start=start,
+        seed=loop.controller.settings.seed,
+        scenario=scenario.model_dump(exclude_defaults=True),
+        stopping_fault=fault,
+        state=status.state,
+        reason=status.reason,
+        seconds=seconds,
+        errors=errors,
+        loads=peaks,
+        violations=exceeded(peaks),
+        failures=failures,
+    )
+
+
+def _start(loop: Loop, random: np.random.Generator) -> int:
+    """Start near a taught start or anywhere in the box, by halves. Returns the refusals."""
+    model, anywhere = loop.model, random.random() < 0.5
+    lower, upper = np.array(model.metadata.box)
+    for refused in range(_MOST_REFUSALS):
+        point = model.taught_paths[random.integers(len(model.taught_paths))][0]
+        point = point + 0.1 * (upper - lower) * random.uniform(-1.0, 1.0, len(point))
+        point = np.clip(random.uniform(lower, upper) if anywhere else point, lower, upper)
+        variation = int(random.integers(2**31)) if random.random() < 0.5 else loop.settings.seed
+        loop.robot.reset(model.geometry.unchart(point))
+        loop.renew(loop.settings.model_copy(update={"seed": variation}))
+        try:
+            loop.start()
+        except StableMotionError as error:
+            refusal = error
+        else:
+            return refused
+    raise StableMotionError(f"All of {_MOST_REFUSALS} random starts were refused. {refusal}")
+
+
+def _draw(loop: Loop, random: np.random.Generator) -> tuple[Scenario, str, float]:
+    """A scenario, and its stopping fault and time, if any.
+
+    Passing disturbances are over before the arm is due: nothing corrects what comes after a run.
+    """
+    settings, busy = loop.settings, 0.8 * loop.controller.prediction.duration / loop.settings.speed
+
+    def span(part: int = 0, parts: int = 1) -> dict[str, float]:
+        room = busy / parts + loop.dt
+        duration = min(random.uniform(0.2, 1.2), 0.8 * room)
+        return {"start": part * room + random.uniform(0.0, room - duration), "duration": duration}
+
+    size = 0.3 if settings.state == "pose" else 1.0  # metres at the hand, for a radian
+    states: list[dict[str, Any]] = [
+        {
+            "noise": random.uniform(0.0, 0.001 * size),
+            "delay": random.uniform(0.0, 0.3 * settings.state_timeout),
+            "dropout": random.uniform(0.0, 0.1),
+        },
+        span() | {"bias": random.uniform(-0.02, 0.02) * size},
+    ]
+    most = _COMMAND_BIAS.get(settings.command, 0.3 * settings.lead)
+    commands = [span() | {"bias": random.uniform(-most, most), "noise": 0.1 * most}]
+    count = int(random.integers(1, 3))
+    pushes = [span(part, count) | _push(loop, random) for part in range(count)]
+    fault, time = "", math.inf
+    if random.random() < _STOPPING_SHARE:
+        fault, time = str(random.choice(list(_STOPPING))), random.uniform(0.1, 0.8) * busy
+        states.append({"start": time} | _STOPPING[fault])
+    drawn = {"pushes": pushes, "states": states, "commands": commands}
+    return Scenario.parse(drawn | {"seed": int(random.integers(2**31))}, "Episode"), fault, time
+
+
+def _push(loop: Loop, random: np.random.Generator) -> dict[str, Any]:
+    """A force on the tip that bends the most yielding joint by 0.3 to 1.5 times the lead.
+
+    It is never more than every motor could bear in any direction; that would be a collision.
+    """
+    robot, direction = loop.robot, random.normal(size=3)
+    direction /= norm(direction)
+    arm = robot.kinematics
+    to_root = arm.tree.pose(arm.tree.root, arm.base_frame, {}).rotation
+    pose, jacobian = arm.tool(robot.arm.positions)
+    centre = pose.rotation.dot(robot.design.centre(loop.settings.tip_frame) or np.zeros(3))
+    levers = jacobian[:3] + np.cross(jacobian[3:], centre, axis=0)
+    bend = np.abs(direction.dot(levers) / robot.design.stiffness / loop.controller.drive.lead)
+    strain = norm(levers.T) / robot.design.effort
+    force = 1.0 / max(bend.max() / random.uniform(0.3, 1.5), strain.max(), 1.0 / _HARDEST_PUSH)
+    return {"force": (force * to_root.dot(direction)).tolist()}
+
+
+def _errors(loop: Loop) -> dict[str, float]:
+    """Of the true arm, which the sensor's faults do not reach."""
+    task = loop.controller.task
+    if not isinstance(task, CartesianTask):
+        return {"rad": task.distance(task.error(loop.robot.arm.positions))}
+    error: Array = norm(task.error(loop.robot.hand()).reshape(2, 3))
+    return {"mm": 1000.0 * float(error[0]), "degrees": math.degrees(error[1])}
