@@ -25,7 +25,7 @@ demo: .venv/.run
 	$(BIN)/stable-motion demo once:=true picture:=out/demo.png $(ARGS)
 
 gazebo: with-gazebo
-	$(BIN)/stable-motion demo sim:=gazebo once:=true picture:=out/gazebo.png $(ARGS)
+	$(BIN)/stable-motion demo sim:=gazebo $(if $(filter true,$(gui)),gui:=true,once:=true) picture:=out/gazebo.png $(ARGS)
 
 env: .venv/.test
 

@@ -22,10 +22,10 @@ parameters:
 
 simulation:
   model: talos_place
-  disturbance: push_sideways
+  disturbance: talos_push
   home: [0.0, -0.3, 0.0, -1.4, 0.0, 0.0, 0.0]
   # Ours, not PAL's: far softer than the real position loops, so that a push shows.
-  stiffness: [200.0, 200.0, 150.0, 150.0, 60.0, 80.0, 80.0]
-  damping: [20.0, 20.0, 10.0, 10.0, 2.0, 3.0, 3.0]
+  stiffness: [300.0, 300.0, 300.0, 300.0, 200.0, 200.0, 200.0]
+  damping: [20.0, 20.0, 15.0, 15.0, 5.0, 5.0, 5.0]
   armature: 0.05
   compensated: true

@@ -1,12 +1,28 @@
 """The plain controller in a loop with a plant that a test can silence, hold or replace."""
 
 import numpy as np
+import pytest
 
 import stable_motion as sm
 from stable_motion.control.settings import Settings, configure
 from stable_motion.sim.disturbances import Scenario
 from stable_motion.sim.loop import Loop
-from stable_motion.sim.violations import exceeded, loads
+from stable_motion.sim.violations import exceeded, loads, velocities
+
+MODES = [
+    ("g1_place", "joint_states", "joint_position"),
+    ("g1_place", "joint_states", "joint_velocity"),
+    ("g1_place", "joint_states", "joint_trajectory"),
+    ("g1_place", "joint_states", "twist"),
+    ("g1_place", "joint_states", "pose"),
+    ("g1_place", "pose", "twist"),
+    ("g1_place", "pose", "pose"),
+    ("g1_pour", "joint_states", "joint_position"),
+    ("g1_pour", "pose", "twist"),
+    ("g1_raise", "joint_states", "joint_position"),
+    ("g1_raise", "joint_states", "joint_velocity"),
+]
+every_mode = pytest.mark.parametrize(("model", "state", "command"), MODES)
 
 
 class Rig(Loop):
@@ -38,4 +54,6 @@ class Rig(Loop):
         return np.array([self.robot.hand(q).translation for q in positions])
 
     def assert_within_limits(self):
-        assert exceeded(loads(self)) == []
+        """The commands keep to every limit, and end at rest."""
+        assert not (problems := exceeded(loads(self))), problems
+        assert np.allclose(velocities(self)[-10:], 0.0, atol=1e-9)

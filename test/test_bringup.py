@@ -6,7 +6,8 @@ from conftest import ROOT
 
 import stable_motion as sm
 from stable_motion.control.settings import Settings
-from stable_motion.ros.bringup import ARGUMENTS, SIMULATION_DOMAIN, plan
+from stable_motion.ros.arguments import ARGUMENTS, SIMULATION_DOMAIN
+from stable_motion.ros.bringup import plan
 
 SHELL = {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET",
@@ -35,8 +36,22 @@ def test_a_real_robot_gets_no_autostart_and_no_default_model():
         plan({"sim": "none"}, SHELL)
 
 
+@pytest.mark.parametrize("sim", ["mujoco", "gazebo", "none"])
+@pytest.mark.parametrize("command", ["joint_position", "joint_velocity", "twist", "pose"])
+@pytest.mark.parametrize("source", ["argument", "robot file"])
+def test_a_watchdog_stands_behind_every_velocity_mode(sim, command, source, tmp_path):
+    (tmp_path / "arm.yaml").write_text(f"parameters: {{command: {command}}}")
+    given = {"command": command} if source == "argument" else {"robot": str(tmp_path / "arm.yaml")}
+    planned = plan({"sim": sim, "model": "m.onnx"} | given, {})
+    processes = {process.executable: process.ros_arguments for process in planned.processes}
+    needed = command in ("joint_velocity", "twist")
+    assert ("watchdog" in processes) == needed
+    assert ("watchdog:=true" in processes["motion_generator"]) == needed
+
+
 @pytest.mark.parametrize(
-    "arguments", [{"domain": "5"}, {"sim": "x"}, {"namespace": "a b"}, {"once": "soon"}]
+    "arguments",
+    [{"domain": "5"}, {"sim": "x"}, {"namespace": "a b"}, {"once": "soon"}, {"gui": "true"}],
 )
 def test_bad_arguments_are_named(arguments):
     with pytest.raises(sm.StableMotionError, match=next(iter(arguments))):
@@ -44,7 +59,7 @@ def test_bad_arguments_are_named(arguments):
 
 
 def test_every_parameter_is_a_launch_argument_and_documented():
-    assert set(Settings.model_fields) - set(ARGUMENTS) == {"robot_description"}
+    assert set(Settings.model_fields) - set(ARGUMENTS) == {"robot_description", "watchdog"}
     manual = (ROOT / "docs/ros.md").read_text()
     assert [
         name for name in (*Settings.model_fields, *ARGUMENTS) if f"`{name}`" not in manual

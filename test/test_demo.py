@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+from contextlib import ExitStack
 
 import numpy as np
 import psutil
@@ -16,6 +17,7 @@ from stable_motion.cli import main
 
 POURING = "scale:=0.6 tool:=0,0,0,0.5,0.5,-0.5,0.5 goal:=0.28,-0.36,0.12"
 DRAWING = "scale:=0.003 tool:=0,0,0,0.5,0.5,0.5,0.5 goal:=0.3,-0.2,0.15,0.5,0.5,0.5,0.5"
+pytestmark = pytest.mark.realtime
 
 
 def demo(*arguments):
@@ -48,12 +50,30 @@ def test_the_pushed_g1_recovers_and_the_shells_robot_hears_nothing(tmp_path):
     [
         "model:=g1_raise command:=joint_velocity disturbance:=rough namespace:=right",
         "state:=pose command:=pose disturbance:=rough",
+        "robot:=panda disturbance:=miscalibrated",
         "model:=g1_reach route:=1 seed:=3 command:=twist disturbance:=none",
     ],
 )
 def test_other_models_states_and_commands_arrive(arguments):
     code, output = demo(*arguments.split())
     assert code == 0, output
+
+
+def test_both_arms_of_the_g1_run_at_once_in_two_namespaces():
+    arms = {"right": "g1", "left": "g1_left"}
+    with ExitStack() as stack:
+        observer = stack.enter_context(Peer(SIM_DOMAIN))
+        states = {side: observer.collect(JointState, f"{side}/joint_states") for side in arms}
+        processes = [
+            stack.enter_context(
+                running([*DEMO, f"robot:={robot}", f"namespace:={side}", "rate:=100"])
+            )
+            for side, robot in arms.items()
+        ]
+        observer.until(lambda: all(states.values()))
+        for process in processes:
+            assert process.wait(120) == 0, process.output()
+    assert all(messages[0].name[0].startswith(side) for side, messages in states.items())
 
 
 def test_a_blackout_is_a_fault_and_a_failed_demo():
@@ -82,13 +102,14 @@ def test_ctrl_c_leaves_no_process_and_no_traceback():
         ("joints:=[right_elbow]", "Unknown joint 'right_elbow'"),
         ("tip_frame:=hand", "Unknown frame 'hand'"),
         ("rate:=fast", "`rate` is 'fast'"),
+        ("robot:=fr3 model:=panda_place", "give sim:=none"),
         ("disturbance:=storm", "no disturbance file"),
     ],
 )
 def test_a_mistake_gives_one_message_before_anything_starts(argument, message, tmp_path):
     cut = tmp_path / "cut: it's #1.onnx"
     cut.write_bytes((ROOT / "models/g1_place.onnx").read_bytes()[:-100])
-    code, output = demo(argument.format(cut=cut))
+    code, output = demo(*(word.format(cut=cut) for word in argument.split()))
     (line,) = output.splitlines()
     assert code == 2
     assert message in line

@@ -7,10 +7,10 @@ from stable_motion.sim.disturbances import Channel, Scenario, read_scenario
 
 def play(scenario):
     """Rows of time sent, time received and error, for two seconds of states at 1 kHz."""
-    channel, rows = Channel(scenario), []
+    channel, rows = Channel(scenario.states, scenario.seed), []
     for now in np.arange(2000) / 1000:
-        channel.send(now, now, now, 1)
-        rows += [(sent, now, error[0]) for sent, error in channel.receive(now)]
+        channel.send(now, now, None, np.zeros(1))
+        rows += [(sent, now, error[0]) for _, error, sent in channel.receive(now)]
     return np.array(rows)
 
 

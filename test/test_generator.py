@@ -3,10 +3,13 @@
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
+import psutil
 import pytest
-from dds import SHELL_DOMAIN, Peer, running
+from dds import DEMO, SHELL_DOMAIN, Peer, running
+from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
@@ -15,7 +18,10 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, String
 from std_srvs.srv import Trigger
 
+from stable_motion.ros import messages
 from stable_motion.ros.node import LATCHED, STATES
+
+pytestmark = pytest.mark.realtime
 
 
 def generator(*parameters):
@@ -28,14 +34,19 @@ def generator(*parameters):
 
 @pytest.fixture
 def robot():
-    """An arm that stands at the taught start, and reports best-effort in another order."""
+    """An ideal arm at the taught start, which reports best-effort and in another order."""
     rig = Rig()
-    state = JointState(
-        name=rig.settings.joints[::-1], position=rig.robot.arm.positions[::-1].tolist()
-    )
+    positions = rig.robot.arm.positions
+    state = JointState(name=["head", *rig.settings.joints[::-1]], velocity=[np.nan] * 8)
+
+    def report():
+        positions[:] += 0.01 * np.array(peer.commands[-1].data if peer.commands else 0.0)
+        state.position = [0.0, *positions[::-1].tolist()]
+        states.publish(state)
+
     with Peer(SHELL_DOMAIN) as peer:
         states = peer.node.create_publisher(JointState, "joint_states", STATES)
-        peer.reports = peer.node.create_timer(0.01, lambda: states.publish(state))
+        peer.reports = peer.node.create_timer(0.01, report)
         peer.commands = peer.collect(Float64MultiArray, "commands")
         peer.urdf = rig.urdf
         yield peer
@@ -83,6 +94,60 @@ def test_told_to_end_it_stops_the_arm_first(robot, number):
         assert_stopped(robot)
         assert process.returncode == 0
         assert "Traceback" not in process.output()
+
+
+def test_a_goal_is_refused_by_its_frame_or_followed(robot):
+    goals = robot.node.create_publisher(PoseStamped, "motion_generator/goal_pose", 1)
+    paths = robot.collect(Path, "motion_generator/path", LATCHED)
+    goal = Rig().model.goal + 0.03 * np.eye(7)[2]
+    with generator():
+        robot.reaches("ready")
+        robot.until(goals.get_subscription_count)
+        goals.publish(messages.write(PoseStamped(), goal, "camera", 0.0))
+        robot.until(lambda: "frame 'camera'" in robot.reaches("ready")["reason"])
+        goals.publish(messages.write(PoseStamped(), goal, "pelvis", 0.0))
+        robot.until(lambda: not robot.reaches("ready")["reason"])
+        start(robot)
+        robot.until(lambda: paths)
+    assert np.allclose(messages.read(paths[0].poses[-1])[:3], goal[:3], atol=0.003)
+
+
+def test_without_states_the_status_names_the_topic_and_the_joints(robot):
+    with generator("state_topic:=arm/states"):
+        reason = robot.reaches("waiting")["reason"]
+    assert "arm/states" in reason
+    assert all(name in reason for name in Rig().settings.joints)
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
+def test_the_launchs_watchdog_stops_the_arm_when_the_generator_dies_or_hangs(robot, number):
+    launch = [*DEMO[:4], "sim:=none", "model:=g1_place", "command:=joint_velocity", "rate:=200"]
+    with running(launch) as process:
+        start(robot)
+        robot.wait(0.7)
+        children = psutil.Process(process.pid).children()
+        (victim,) = [child for child in children if "motion_generator" in child.cmdline()[2]]
+        victim.send_signal(number)
+        began = time.monotonic()
+        assert np.abs(robot.commands[-1].data).max() > 0.1
+        robot.until(lambda: not any(robot.commands[-1].data))
+        assert time.monotonic() - began < 0.2
+        assert_stopped(robot)
+        if number == signal.SIGSTOP:
+            robot.commands.clear()
+            victim.send_signal(signal.SIGCONT)
+            assert "hung" in robot.reaches("fault")["reason"]
+            robot.wait(0.5)
+            assert not np.any([message.data for message in robot.commands[1:]])
+        else:
+            assert process.wait(10) != 0
+
+
+def test_no_run_starts_while_the_watchdog_is_missing(robot):
+    with generator("watchdog:=true", "autostart:=true"):
+        robot.until(lambda: "watchdog is not running" in robot.reaches("waiting")["reason"])
+        assert not robot.call(Trigger, "start").success
+    assert not robot.commands
 
 
 def test_it_waits_for_the_urdf_topic_and_stops_when_states_cease(robot):

@@ -9,6 +9,7 @@ from conftest import ROOT
 from dds import SIM_DOMAIN
 
 pytest.importorskip("launch_ros", reason="launch_ros is not installed; it comes with ROS 2")
+pytestmark = pytest.mark.realtime
 
 
 @pytest.fixture(scope="module")

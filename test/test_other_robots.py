@@ -1,4 +1,4 @@
-"""A robot is one YAML file: arms that the defaults were not chosen for."""
+"""A robot is one YAML file: the shipped ones, and an arm that nothing was tuned for."""
 
 import numpy as np
 import pytest
@@ -6,17 +6,12 @@ import yaml
 from recovery import off
 from rig import Rig
 
-from stable_motion.sim.disturbances import Scenario
+from stable_motion.control.settings import read_robot
+from stable_motion.sim.disturbances import Scenario, read_scenario
 
 ROBOTS = "package://example-robot-data/robots"
 UR_JOINTS = ["shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3"]
 ARMS = {
-    "panda": (
-        f"{ROBOTS}/panda_description/urdf/panda.urdf",
-        [f"panda_joint{index}" for index in range(1, 8)],
-        "panda_hand",
-        [0.0, -0.4, 0.0, -2.2, 0.0, 1.9, 0.8],
-    ),
     "ur5": (
         f"{ROBOTS}/ur_description/urdf/ur5_robot.urdf",
         [f"{name}_joint" for name in UR_JOINTS],
@@ -43,3 +38,17 @@ def test_a_heavier_arm_is_pushed_and_arrives(name, command, tmp_path):
     paths = [rig.hands(rig.columns()[2][::4]) for rig in (pushed, calm)]
     assert off(*paths).max() > 0.03
     assert np.allclose(paths[0][-1], placed["goal"], atol=0.003)
+
+
+@pytest.mark.parametrize("robot", ["g1", "g1_left", "talos", "panda"])
+def test_a_shipped_robot_runs_its_model_through_its_push(robot):
+    settings, simulation = read_robot(robot)
+    calm, pushed = (
+        Rig(simulation.model, scenario, robot=robot, rate=settings.rate).start()
+        for scenario in (None, read_scenario(simulation.disturbance))
+    )
+    assert (calm.finish().state, pushed.finish().state) == ("reached", "reached")
+    pushed.assert_within_limits()
+    paths = [rig.hands(rig.columns()[2][::4]) for rig in (pushed, calm)]
+    assert off(*paths).max() > 0.04
+    assert np.allclose(paths[0][-1], pushed.model.goal[:3], atol=0.003)

@@ -22,7 +22,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.set_defaults(run=module.run)
         module.configure(command)
-    args = parser.parse_args(argv)
+    args, rest = parser.parse_known_args(argv)
+    # argparse takes positional words in one stretch, but NAME:=VALUE may follow an option too.
+    if rest and not ("arguments" in args and all(":=" in word for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    args.arguments = [*getattr(args, "arguments", ()), *rest]
     try:
         return int(args.run(args))
     except StableMotionError as error:

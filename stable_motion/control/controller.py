@@ -76,6 +76,11 @@ class Controller:
         return self._checked_at is not None or (self._run is not None and not self._run.over)
 
     @property
+    def steering(self) -> bool:
+        """Whether the commands follow the flow, and have not begun to brake."""
+        return self._run is not None and self._run.ending is None
+
+    @property
     def status(self) -> Status:
         run = self._run
         return Status(

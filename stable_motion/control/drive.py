@@ -28,7 +28,8 @@ class Drive(ABC):
     With position commands the flow is taken at the last command less the droop, where the arm
     should be: taken at the measurement, it would sag. The command may lead the measurement only so
     far, so a push drags it along, within its own speed limits, and the flow goes on from there.
-    With velocity commands the arm does the integrating, and the flow is taken at the measurement.
+    With velocity commands the arm does the integrating, and the flow is taken at the measurement,
+    plus the way that smoothing has yet to pass on.
 
     Attributes:
         position: The command before its jerk is limited: joint positions, or the tool's pose.
@@ -81,6 +82,7 @@ class Drive(ABC):
         self._jacobian: Array | None = None
         self._zero = np.zeros(len(lead))
         self._velocity = self.droop = self.travel = self._zero
+        self._backlog = self._zero  # the way that smoothing has yet to pass on
         self._retreat: Any = None  # where the command goes back to while braking
 
     @property
@@ -106,7 +108,7 @@ class Drive(ABC):
         """Follow the flow for `steps` periods, at `speed` times the taught pace."""
         dt = steps * self._period
         if not self._integrates:
-            self.position = measured
+            self.position = self._moved(measured, self._backlog)
         wanted, lower, upper = self._follow(self._moved(self.position, -self.droop), dt, speed)
         if not math.isfinite(wanted.dot(wanted)):
             raise StableMotionError("the model gave a velocity that is not a number")
@@ -118,7 +120,7 @@ class Drive(ABC):
             lower, upper = clip(backward, lower, upper), clip(forward, lower, upper)
         bounds = self._or_rest(lower, upper)
         if self._integrates:
-            correction = self._integrate_droop(lead, dt, bounds)
+            correction = self._integrate_droop(lead - self._backlog, dt, bounds)
         target = wanted + correction
         if not within(target, lower, upper):
             share = share_within(wanted, lower - correction, upper - correction)
@@ -146,7 +148,7 @@ class Drive(ABC):
     def resume(self, share: float) -> None:
         """Go on after a gap in the commands, which has left the arm with `share` of its speed."""
         self._smoother.scale(share)
-        self._velocity = share * self._velocity
+        self._velocity, self._backlog = share * self._velocity, share * self._backlog
         if self._integrates:
             self.position = self.command
         else:
@@ -193,6 +195,7 @@ class Drive(ABC):
             smooth = self._smoother.add(self._velocity)
             step = dt * smooth
             self.travel = self.travel + step
+            self._backlog = self._backlog + (dt * self._velocity - step)
             self.command = self._moved(self.command, step) if self._integrates else smooth
 
     def _towards(self, target: Array, dt: float, bounds: Bounds) -> Array:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from stable_motion.arrays import Array
 from stable_motion.control.drive import Drive
 from stable_motion.control.governor import Governor
 from stable_motion.control.sensing import Sensor
@@ -18,57 +19,66 @@ _POSE_AXES = ("x", "y", "z", "the turn about x", "the turn about y", "the turn a
 
 
 class Following:
-    """Follows one run, in the coordinates that are commanded, about 50 times a second."""
+    """Follows one run, axis by axis in the commanded coordinates, about 50 times a second."""
 
     def __init__(self, drive: Drive, sensor: Sensor, settings: Settings, measured: Any) -> None:
         self._drive, self._sensor, self._settings = drive, sensor, settings
+        self._names = settings.joints if settings.commands_joints else _POSE_AXES
         self._measured, self._travel = measured, drive.travel
         zero = np.zeros(len(drive.lead))
         self._step = self._noise = zero
-        # Since the arm last moved: how far it is, at once and smoothed, and the command has gone.
-        self._away = self._smoothed = self._asked = zero
-        self._still = 0.0
-        # For each axis, since its value last changed at all.
+        # Since the axis last moved: its way, at once and smoothed, the command's, and the time.
+        self._away = self._smoothed = self._asked = self._still = zero
+        # Since its value last changed at all: the time, and the command's way.
         self._repeated = self._unanswered = zero
         self._governor = Governor(len(zero))
         sensor.begin()
 
     def judge(self, measured: Any, dt: float) -> Verdict | None:
-        drive, settings, lead = self._drive, self._settings, self._drive.lead
-        step, sent = drive.difference(measured, self._measured), drive.travel - self._travel
+        """Also sets the drive's pace."""
+        drive, settings = self._drive, self._settings
+        # Everything from here on is in leads.
+        step = drive.difference(measured, self._measured) / drive.lead
+        sent = (drive.travel - self._travel) / drive.lead
         self._measured, self._travel = measured, drive.travel
-        taut = np.abs(drive.difference(drive.position, measured)) > _TAUT * lead
-
-        same = np.abs(step) < 1e-12
-        self._repeated = same * (self._repeated + dt)
-        self._unanswered = same * (self._unanswered + sent)
-        halted = self._sensor.halted()
-        frozen = (self._repeated > settings.state_timeout) & ~(
-            halted if settings.commands_joints else halted.all()
-        )
-        frozen &= taut | (np.abs(self._unanswered) > _ASKED * lead)
-        if frozen.any():
-            name = (settings.joints if settings.commands_joints else _POSE_AXES)[frozen.argmax()]
-            return "fault", (
-                f"{self._sensor.topic} repeats unchanged for {name} under a moving command: "
-                "the state is frozen, or the arm is locked"
-            )
-
+        taut = np.abs(drive.difference(drive.position, measured)) > _TAUT * drive.lead
         # Second differences of white noise average about twice its standard deviation.
         self._noise = self._noise + 0.1 * (0.5 * np.abs(step - self._step) - self._noise)
+        self._step = step
         if not settings.commands_position:
-            drive.pace = self._governor.update(step / lead, sent / lead, self._noise / lead, dt)
-        self._step, self._away, self._asked = step, self._away + step, self._asked + sent
-        self._smoothed = 0.5 * (self._smoothed + self._away)
-        self._still += dt
-        if (np.abs(self._smoothed) > _STILL * lead + 3.5 * self._noise).any():
-            self._away = self._away - self._smoothed
-            self._smoothed = self._asked = np.zeros(len(lead))
-            self._still = 0.0
-        strained = taut | (np.abs(self._asked) > _ASKED * lead)
-        if self._still >= settings.hold_timeout and strained.any():
+            taut[:] = False
+            drive.pace = self._governor.update(step, sent, self._noise, dt)
+
+        if (frozen := self._frozen(step, sent, taut, dt)).any():
+            return "fault", (
+                f"{self._sensor.topic} repeats unchanged for {self._names[frozen.argmax()]} under "
+                "a moving command: the state is frozen, or the arm is locked"
+            )
+        if (held := self._held(step, sent, taut, dt)).any():
             return "stalled", (
-                f"the arm has not followed its commands for {settings.hold_timeout:g} s: "
-                "it is held or stopped, or its controller is not active"
+                f"{self._names[held.argmax()]} has not followed for {settings.hold_timeout:g} s: "
+                "the arm is held, or is too heavy for `lead`, or its controller is not active"
             )
         return None
+
+    def _frozen(self, step: Array, sent: Array, taut: Any, dt: float) -> Any:
+        same, halted = np.abs(step) < 1e-10, self._sensor.halted()
+        if not self._settings.commands_joints:  # a pose comes as a whole
+            same, halted = same.all(), halted.all()
+        self._repeated = same * (self._repeated + dt)
+        self._unanswered = same * (self._unanswered + sent)
+        strained = taut | (np.abs(self._unanswered) > _ASKED)
+        return (self._repeated > self._settings.state_timeout) & strained & ~halted
+
+    def _held(self, step: Array, sent: Array, taut: Any, dt: float) -> Any:
+        band, away = _STILL + 5.0 * self._noise, self._away + step
+        smoothed = 0.5 * (self._smoothed + away)
+        stayed = np.abs(smoothed) <= band
+        self._away, self._smoothed = away - ~stayed * smoothed, stayed * smoothed
+        self._asked, self._still = stayed * (self._asked + sent), stayed * (self._still + dt)
+        still = self._still >= self._settings.hold_timeout
+        asked = np.abs(self._asked) > band * _ASKED / _STILL
+        # While other joints move, a position also travels to take up a changing droop.
+        if self._settings.commands_position and not still.all():
+            return still & taut
+        return still & (taut | asked)

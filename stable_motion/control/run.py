@@ -56,8 +56,9 @@ class Run:
             self._resume(gap)
         if gap < 0.0:
             self.end("fault", "time jumped back")
+            self.cadence.skip(now - 1.0 / self._settings.rate)
         # After one late tick, fresh states may still be queued behind it.
-        if gap < 0.0 or (late and not was_late):
+        if late and not was_late:
             self.cadence.skip(now)
             return
         steps = self.cadence.steps(now)
@@ -93,16 +94,14 @@ class Run:
 
     def _judge(self, measured: Any, dt: float, speed: float) -> None:
         drive = self._drive
-        if verdict := self.watch.judge(drive.in_task(measured), dt, speed):
+        verdict = self.watch.judge(drive.in_task(measured), dt, speed)
+        if not verdict and (verdict := self._following.judge(measured, dt)):
+            drive.drop_lead(measured)
+        if verdict:
             state, reason = verdict
             if state == "stalled" and is_blocked(drive):
-                reason += f": {obstacle(drive, self._arm, self._settings)}"
-            elif state == "stalled":
-                reason += ": it does not follow the commands closely enough"
+                reason += f"; {obstacle(drive, self._arm, self._settings)}"
             self.end(state, reason)
-        elif verdict := self._following.judge(measured, dt):
-            drive.drop_lead(measured)
-            self.end(*verdict)
 
     def _measured(self) -> Any:
         """The state in the coordinates that are commanded."""

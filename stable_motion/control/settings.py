@@ -58,7 +58,7 @@ class Settings(Record):
     hold_timeout: Positive = _field(
         1.0, "Seconds for which the arm may be held before the run is `stalled`.", le=60.0
     )
-    watchdog: bool = _field(False, "Start only while a watchdog listens to the commands.")
+    watchdog: bool = _field(False, "Start only while a watchdog can reach the controller.")
     seed: int = _field(-1, "The variation to run; -1 is the typical motion.", ge=-1, lt=2**32)
     route: int = _field(
         -1, "The taught route to take; -1 leaves it to the start and `seed`.", ge=-1

@@ -24,13 +24,14 @@ class GazeboBridge(Simulator):
     def seconds(self) -> float:
         return self.robot.arm.time
 
-    def stepped(self) -> None:
+    def stepped(self) -> bool:
         messages.set_time(self._clock_message.clock, self.seconds())
         self._times.publish(self._clock_message)
+        return self._arm.visible  # so that the motion does not begin before anyone can see it
 
     def _start(self, design: Design) -> GazeboArm:
         meshes = resolve(self.settings.urdf).absolute().parent if self.settings.gui else None
-        arm = GazeboArm(design, meshes)
+        self._arm = arm = GazeboArm(design, meshes)
         self.get_logger().info(f"For `gz`: export GZ_IP=127.0.0.1 GZ_PARTITION={arm.partition}")
         return arm
 

@@ -6,14 +6,17 @@ from typing import Any
 from rcl_interfaces.srv import GetParameters
 from rclpy.node import Node
 from rclpy.parameter import parameter_value_to_python
+from std_msgs.msg import UInt32
 
 from stable_motion.control.acceptance import PARAMETERS, objection
 from stable_motion.control.settings import Settings
 
 WATCHDOG = "watchdog"
+REACH_TOPIC = f"{WATCHDOG}/reach"  # how many listeners it can stop, ten times a second
 _DISCOVERY = 1.0  # s after which a listener is taken to have no parameter service
 _ANSWER = 5.0  # s after which one that has it is taken to be no controller
 _RETRY = 1.0
+_SILENT = 1.0
 
 
 class Listener:
@@ -49,14 +52,17 @@ class Listener:
 
 
 class Listeners:
+    """Attributes: `count`, of those that were found when last asked, watchdogs aside."""
+
     def __init__(self, node: Node, publisher: Any, settings: Settings, base_frame: str) -> None:
         self._node, self._publisher = node, publisher
         self._settings, self._base_frame = settings, base_frame
         self._known: dict[bytes, Listener] = {}
+        self.count = 0
 
     def objection(self) -> str:
         """Why no command should be sent yet. It never blocks; call it until the answers are in."""
-        topic, settings = self._publisher.topic_name, self._settings
+        topic = self._publisher.topic_name
         found = self._node.get_subscriptions_info_by_topic(topic)
         watchdogs = sum(info.node_name == WATCHDOG for info in found)
         others = {
@@ -64,6 +70,7 @@ class Listeners:
             for info in found
             if info.node_name != WATCHDOG
         }
+        self.count = len(others)
         for key in set(self._known) - set(others):
             self._node.destroy_client(self._known.pop(key).client)
         for key, info in others.items():
@@ -71,7 +78,7 @@ class Listeners:
                 return problem
         if not others or self._publisher.get_subscription_count() <= watchdogs:
             return f"nothing subscribes to {topic}; `command_topic` must be the controller's"
-        return f"no watchdog listens to {topic}" if settings.watchdog and not watchdogs else ""
+        return ""
 
     def _check(self, key: bytes, info: Any, topic: str) -> str:
         settings = self._settings
@@ -88,3 +95,19 @@ class Listeners:
         if listener.overdue and not topic.startswith(f"{name}/"):
             return ""
         return f"{name} has not yet answered for its parameters"
+
+
+class WatchdogReports:
+    """A watchdog is of use only if it is alive, and has found the controller for itself."""
+
+    def __init__(self, node: Node) -> None:
+        self._reach, self._heard = 0, 0.0
+        node.create_subscription(UInt32, REACH_TOPIC, self._on_reach, 1)
+
+    def objection(self, listeners: int) -> str:
+        if time.monotonic() > self._heard + _SILENT:
+            return "the watchdog is not running"
+        return "the watchdog has not reached the controller" if self._reach < listeners else ""
+
+    def _on_reach(self, message: UInt32) -> None:
+        self._reach, self._heard = message.data, time.monotonic()

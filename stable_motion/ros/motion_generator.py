@@ -20,7 +20,7 @@ from stable_motion.control.urdf import read_urdf
 from stable_motion.errors import StableMotionError
 from stable_motion.model import load
 from stable_motion.ros import messages
-from stable_motion.ros.listeners import Listeners
+from stable_motion.ros.listeners import Listeners, WatchdogReports
 from stable_motion.ros.node import LATCHED, STATES, STEADY, ConfiguredNode, run
 
 _NO_URDF = Status("waiting", "no URDF: set `urdf`, or publish robot_description")
@@ -72,6 +72,7 @@ class MotionGenerator(ConfiguredNode[Settings]):
     def _connect(self, urdf: str) -> None:
         self._controller = controller = Controller(self._model, self.settings, urdf)
         self._listeners = Listeners(self, self._commands, self.settings, controller.frames.base)
+        self._watchdog = WatchdogReports(self) if self.settings.watchdog else None
         self._ask_listeners()
         sensor = controller.sensor
 
@@ -103,7 +104,10 @@ class MotionGenerator(ConfiguredNode[Settings]):
 
     def _ask_listeners(self) -> None:
         if self._controller is not None and not self._controller.commanding:
-            self._controller.objection = self._listeners.objection()
+            objection = self._listeners.objection()
+            if self._watchdog and not objection:
+                objection = self._watchdog.objection(self._listeners.count)
+            self._controller.objection = objection
 
     def _send(self, controller: Controller, now: float) -> None:
         command = controller.tick(now)

@@ -56,8 +56,9 @@ class Simulator(ConfiguredNode[SceneSettings]):
     def finish(self) -> None:
         self.robot.arm.close()
 
-    def stepped(self) -> None:
-        """Called before the new state is published."""
+    def stepped(self) -> bool:
+        """Called after each step. Returns whether to publish the new state."""
+        return True
 
     def _on_push(self, message: WrenchStamped) -> None:
         link = message.header.frame_id
@@ -78,7 +79,8 @@ class Simulator(ConfiguredNode[SceneSettings]):
             return
         self._simulated += steps * TIME_STEP
         robot.step(min(steps, self.catch_up))
-        self.stepped()
+        if not self.stepped():
+            return
         self._state.velocity = messages.doubles(robot.arm.velocities)
         self._states.publish(messages.write(self._state, robot.arm.positions, "", self.seconds()))
         if self._poses:

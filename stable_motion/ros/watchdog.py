@@ -4,11 +4,13 @@ import sys
 import time
 from typing import Any
 
+from std_msgs.msg import UInt32
+
 from stable_motion.control.settings import Settings
 from stable_motion.control.watchdog import Watchdog
 from stable_motion.errors import StableMotionError
 from stable_motion.ros import messages
-from stable_motion.ros.listeners import WATCHDOG
+from stable_motion.ros.listeners import REACH_TOPIC, WATCHDOG, Listeners
 from stable_motion.ros.node import STATES, STEADY, ConfiguredNode, run
 
 _PERIOD = 0.005
@@ -29,6 +31,9 @@ class WatchdogNode(ConfiguredNode[Settings]):
         self._commands = self.create_publisher(kind, settings.command_topic, 1)
         self.create_subscription(kind, settings.command_topic, self._on_command, STATES)
         self.create_timer(_PERIOD, self._tick, clock=STEADY)
+        self._listeners = Listeners(self, self._commands, settings, settings.base_frame)
+        self._reach = self.create_publisher(UInt32, REACH_TOPIC, 1)
+        self.create_timer(0.1, self._report, clock=STEADY)
 
     @property
     def needed(self) -> bool:
@@ -41,6 +46,10 @@ class WatchdogNode(ConfiguredNode[Settings]):
     def _on_command(self, message: Any) -> None:
         self._message = message
         self._watchdog.hear(self._now(), messages.read(message))
+
+    def _report(self) -> None:
+        listeners = self._listeners
+        self._reach.publish(UInt32(data=0 if listeners.objection() else listeners.count))
 
     def _tick(self) -> None:
         velocity = self._watchdog.tick(self._now())

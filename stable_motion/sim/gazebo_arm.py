@@ -8,7 +8,9 @@ import signal
 import socket
 import subprocess
 import tempfile
+import time
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -18,11 +20,12 @@ from stable_motion.arrays import Array
 from stable_motion.control.kinematics import Arm
 from stable_motion.control.settings import Settings
 from stable_motion.errors import StableMotionError
-from stable_motion.sim.gazebo_install import find_gazebo
+from stable_motion.sim.gazebo_install import Gazebo, find_gazebo
 from stable_motion.sim.gazebo_world import write_world
 from stable_motion.sim.plant import TIME_STEP, Design
 
 _PATIENCE = 120.0  # s for an answer; the first loads all of Gazebo from disk
+_WINDOW = 30.0  # s to wait for the window
 _TIE = 0.1 / TIME_STEP**2  # stiffness for each unit of inertia that a step still resolves
 
 
@@ -67,6 +70,15 @@ class GazeboArm:
             ours.settimeout(_PATIENCE)
             self._line = ours.makefile("rw")
         self._exchange(None)
+        self._watcher = None
+        if window:
+            self._watcher = Thread(target=_await_window, args=(window[0], gazebo), daemon=True)
+            self._watcher.start()
+
+    @property
+    def visible(self) -> bool:
+        """False while the window, if one was asked for, is still opening."""
+        return not (self._watcher and self._watcher.is_alive())
 
     @property
     def positions(self) -> Array:
@@ -139,6 +151,16 @@ class GazeboArm:
         except (OSError, ValueError):
             said = (self._folder / "log").read_text(errors="replace").strip().splitlines()
             self.close()
-            last_words = " ".join(said[-3:]) or "It gave no reason."
+            errors = [line for line in said if "error" in line.lower()]
+            last_words = " ".join(dict.fromkeys(errors[:1] + said[-1:])) or "It gave no reason."
             raise StableMotionError(f"Gazebo has stopped. {last_words}") from None
         self._positions, self._velocities = np.array(state)
+
+
+def _await_window(program: str, gazebo: Gazebo) -> None:
+    deadline, listing = time.monotonic() + _WINDOW, [program, "topic", "--list"]
+    while time.monotonic() < deadline:
+        topics = subprocess.run(listing, env=gazebo.environment, capture_output=True).stdout
+        time.sleep(2.0)  # once it is there, the meshes still have to load
+        if b"/gui/camera/pose" in topics:  # advertised with the first picture
+            return

@@ -65,7 +65,7 @@ class Arm:
         self._joints = [gazebo.Joint(model.joint_by_name(world, n)) for n in self._spec["names"]]
         for name, joint in zip(self._spec["names"], self._joints, strict=True):
             if not joint.valid(world):
-                sys.exit(f"Gazebo's model lacks {name}. Has each moving link of the URDF a mass?")
+                sys.exit(f"Gazebo's model lacks {name}.")
             joint.enable_position_check(world, True)
             joint.enable_velocity_check(world, True)
 

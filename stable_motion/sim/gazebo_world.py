@@ -9,7 +9,7 @@ from xml.sax.saxutils import escape
 import numpy as np
 import pinocchio as pin
 
-from stable_motion.arrays import norm
+from stable_motion.arrays import Array, norm
 from stable_motion.control.tree import Tree
 from stable_motion.control.urdf import resolve
 from stable_motion.errors import StableMotionError
@@ -30,9 +30,9 @@ _SCENERY = """
   <plugin filename="gz-sim-scene-broadcaster-system" name="gz::sim::systems::SceneBroadcaster"/>
   <light type="directional" name="sun">
     <cast_shadows>true</cast_shadows><diffuse>0.9 0.9 0.9 1</diffuse>
-    <direction>-0.5 0.3 -0.8</direction>
+    <pose>0 0 10 0 0 0</pose><direction>-0.5 0.3 -0.8</direction>
   </light>
-  <model name="floor"><static>true</static><pose>0 0 {floor} 0 0 0</pose><link name="floor">
+  <model name="floor"><static>true</static><link name="floor">
     <visual name="floor">
       <geometry><plane><normal>0 0 1</normal><size>40 40</size></plane></geometry>
       <material><ambient>0.6 0.7 0.8 1</ambient><diffuse>0.6 0.7 0.8 1</diffuse></material>
@@ -41,6 +41,7 @@ _SCENERY = """
   <gui>
     <plugin filename="MinimalScene" name="3D View">
       <gz-gui>
+        <title>3D View</title>
         <property type="bool" key="showTitleBar">false</property>
         <property type="string" key="state">docked</property>
       </gz-gui>
@@ -50,6 +51,7 @@ _SCENERY = """
     </plugin>
     <plugin filename="GzSceneManager" name="Scene">{hidden}</plugin>
     <plugin filename="InteractiveViewControl" name="View">{hidden}</plugin>
+    <plugin filename="CameraTracking" name="Camera">{hidden}</plugin>
     <plugin filename="WorldControl" name="World control">
       <gz-gui>
         <property type="bool" key="showTitleBar">false</property>
@@ -75,9 +77,14 @@ def write_world(design: Design, folder: Path, meshes: Path | None) -> None:
     """Write world.sdf. `meshes` is where relative mesh names start; without it nothing is drawn."""
     robot = design.robot("collision", *(() if meshes else ("visual",)))
     tree = Tree(design.urdf)
+    points = np.array([tree.pose(tree.root, link, {}).translation for link in tree.links])
     if tree.root != "world":
+        lowest = points[:, 2].min()
+        lift = 0.04 - lowest if lowest < 0.0 else 0.0  # a humanoid's feet, above the floor
+        points[:, 2] += lift
         SubElement(robot, "link", name="world")
         weld = SubElement(robot, "joint", name=_ANCHOR, type="fixed")
+        SubElement(weld, "origin", xyz=f"0 0 {lift}")
         SubElement(weld, "parent", link="world")
         SubElement(weld, "child", link=tree.root)
     for joint in robot.findall("joint"):
@@ -91,7 +98,7 @@ def write_world(design: Design, folder: Path, meshes: Path | None) -> None:
         step=TIME_STEP,
         gravity=0.0 if design.compensated else -9.81,
         robot=escape(str(folder / "robot.urdf")),
-        scenery=_scenery(tree) if meshes else "",
+        scenery=_scenery(points) if meshes else "",
     )
     (folder / "world.sdf").write_text(world)
 
@@ -111,8 +118,7 @@ def _motorise(robot: Element, joint: Element, design: Design) -> None:
         return
     name = _child(joint, "child").get("link")
     link = next(link for link in robot.findall("link") if link.get("name") == name)
-    if (inertial := link.find("inertial")) is None:
-        return
+    inertial = _child(link, "inertial")
     axis = np.array(_child(joint, "axis").attrib.setdefault("xyz", "1 0 0").split(), float)
     turn = np.array(_child(inertial, "origin").get("rpy", "0 0 0").split(), float)
     axis = pin.rpy.rpyToMatrix(turn).T @ axis / norm(axis)
@@ -129,13 +135,11 @@ def _child(parent: Element, tag: str) -> Element:
     return SubElement(parent, tag) if found is None else found
 
 
-def _scenery(tree: Tree) -> str:
-    """A floor below the lowest link, and a camera that looks at the whole robot from its right."""
-    points = np.array([tree.pose(tree.root, link, {}).translation for link in tree.links])
+def _scenery(points: Array) -> str:
+    """With a camera that looks at all of the robot's (n, 3) points from its right."""
     least, most = points.min(axis=0), points.max(axis=0)
-    distance, pitch, yaw = 2.3 * float(norm(most - least)), 0.25, 2.5
+    distance, pitch, yaw = 1.7 * float(norm(most - least)), 0.25, 2.5
     direction = np.array([math.cos(yaw), math.sin(yaw), -math.tan(pitch)])
     eye = 0.5 * (least + most) + [0.0, 0.0, 0.1] - distance * direction
     camera = " ".join(map(str, [*eye.tolist(), 0.0, pitch, yaw]))
-    floor = least[2] - 0.04 if least[2] < 0.0 else 0.0
-    return _SCENERY.format(floor=floor, camera=camera, hidden=_HIDDEN)
+    return _SCENERY.format(camera=camera, hidden=_HIDDEN)

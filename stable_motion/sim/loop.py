@@ -14,7 +14,7 @@ from stable_motion.control.urdf import read_urdf
 from stable_motion.model import Model
 from stable_motion.sim.disturbances import Channel, Scenario
 from stable_motion.sim.plant import TIME_STEP
-from stable_motion.sim.robot import SimulatedRobot
+from stable_motion.sim.robot import SimulatedRobot, simulation_of
 
 
 class Loop:
@@ -23,6 +23,7 @@ class Loop:
     def __init__(self, model: Model, settings: Settings) -> None:
         self.model, self.settings, self.urdf = model, settings, read_urdf(settings)
         self.dt = 1.0 / settings.rate
+        simulation_of(settings)  # a robot that cannot be simulated says so first
         self.renew(settings)
         self.robot = SimulatedRobot(settings, model)
 
@@ -31,6 +32,7 @@ class Loop:
         self.controller = Controller(self.model, settings, self.urdf)
         self.now, self.began, self._owed = 100.0, math.inf, 0.0
         self.log: list[tuple[float, Array, Array]] = []
+        self.steered: list[bool] = []  # for each command, whether it came before the braking
         self.play(Scenario())
 
     def play(self, scenario: Scenario) -> None:
@@ -64,6 +66,7 @@ class Loop:
         command = self.controller.tick(self.now)
         if command is not None:
             self.log.append((time, command, self.robot.arm.positions))
+            self.steered.append(self.controller.steering)
         if self.scenario.commands and self.log:  # a fault comes and goes on a held command too
             last = self.log[-1][1]
             count = len(last) if self.settings.commands_joints else 3

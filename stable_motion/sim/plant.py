@@ -12,6 +12,8 @@ from stable_motion.control.tree import Joint, Tree
 from stable_motion.errors import StableMotionError
 
 TIME_STEP = 0.001
+_SPECK = """<inertial><mass value="1e-4"/>
+  <inertia ixx="1e-8" ixy="0" ixz="0" iyy="1e-8" iyz="0" izz="1e-8"/></inertial>"""
 
 
 class Plant(Protocol):
@@ -99,6 +101,12 @@ def design(urdf: str, joints: tuple[str, ...], settings: Simulation) -> Design:
         _remove(joint, ("mimic", "safety_controller"))
         if joint.get("name") not in (*joints, *followers):
             joint.set("type", "fixed")
+    # Neither simulator can move a link without mass, and Gazebo cannot merge two.
+    for link in robot.findall("link"):
+        mass = link.find("inertial/mass")
+        if link.get("name") != "world" and (mass is None or not float(mass.get("value", 0.0))):
+            _remove(link, ("inertial",))
+            link.append(ElementTree.fromstring(_SPECK))
 
     def each(name: str) -> Array:
         values = np.ravel(getattr(settings, name))

@@ -40,9 +40,10 @@ def loads(loop: Loop) -> dict[str, float]:
         return result
 
     if settings.commands_position:
-        # A start beyond an end may only come back.
-        beyond = np.maximum(arm.lower - commands, commands - arm.upper).clip(0.0)
-        result["joint range"] = 1.0 + float((beyond - np.minimum.accumulate(beyond)).max())
+        beyond = np.maximum(arm.lower - commands, commands - arm.upper)[:, ~arm.continuous]
+        shares = 1.0 + 2.0 * beyond / (arm.upper - arm.lower)[~arm.continuous]
+        allowed = np.maximum(1.0, np.minimum.accumulate(shares))  # a start outside may come back
+        result["joint range"] = float((shares / allowed).max(initial=0.0))
         result["lead"] = _lead(loop, commands, positions)
     if (tool := loop.controller.arm) and tool.has_tip:
         every = max(1, round(0.01 / loop.dt))
@@ -75,7 +76,7 @@ def _hand_loads(loop: Loop, twists: Array, order: str) -> dict[str, float]:
 
 
 def _lead(loop: Loop, commands: Array, positions: Array) -> float:
-    """The largest lead that lasted, and that the command then still added to.
+    """The largest lead that lasted, and that the command was not giving back.
 
     A push can move the arm faster than the command may follow, so a large lead alone is no fault.
     """
@@ -83,5 +84,5 @@ def _lead(loop: Loop, commands: Array, positions: Array) -> float:
     lasting = np.abs(ahead) - _SENSED
     size = round(_CATCH_UP / loop.dt) | 1
     lasting = minimum_filter1d(lasting, size, axis=0, mode="constant", origin=size // 2)
-    growing = np.sign(ahead) * np.diff(commands, axis=0) > 1e-3 * loop.dt
-    return float((lasting * growing / loop.controller.drive.lead).max())
+    kept = (ahead * np.diff(commands, axis=0) >= 0.0) & np.c_[loop.steered[-len(ahead) :]]
+    return float((lasting * kept / loop.controller.drive.lead).max())
