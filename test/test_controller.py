@@ -8,7 +8,6 @@ from recovery import assert_recovered, off
 from rig import Rig, every_mode
 
 import stable_motion as sm
-from stable_motion.control.poses import pose_difference, to_se3
 from stable_motion.sim.disturbances import Scenario, read_scenario
 from stable_motion.sim.outcome import judge
 
