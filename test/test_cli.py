@@ -19,7 +19,9 @@ def run(*words):
 def test_train_then_check_against_the_same_and_other_recordings(tmp_path, capsys):
     demos, model = taught("euclidean"), tmp_path / "m.onnx"
     files = [write_csv(tmp_path / f"{index}.csv", demos, index) for index in range(3)]
-    assert run("train", tmp_path, "-o", model, "--workspace", "-inf,-0.1001,1,1") == 0
+    options = "--workspace", "-inf,-0.1001,1,1", "--tip-frame", "hand"
+    assert run("train", tmp_path, "-o", model, *options) == 0
+    assert sm.load(model).metadata.tip_frame == "hand"
     assert sm.load(model).metadata.method == "sfmds_hard"
     assert sm.load(model).metadata.box[0][1] == pytest.approx(-0.0001)
     assert "Audit passed" in capsys.readouterr().out

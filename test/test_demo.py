@@ -102,7 +102,7 @@ def test_ctrl_c_leaves_no_process_and_no_traceback():
         ("joints:=[right_elbow]", "Unknown joint 'right_elbow'"),
         ("tip_frame:=hand", "Unknown frame 'hand'"),
         ("rate:=fast", "`rate` is 'fast'"),
-        ("robot:=fr3 model:=panda_place", "give sim:=none"),
+        ("robot:=fr3 model:=panda_place", "only with sim:=none"),
         ("disturbance:=storm", "no disturbance file"),
     ],
 )

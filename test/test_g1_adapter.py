@@ -166,6 +166,19 @@ def test_a_limp_arm_fades_out_can_be_moved_and_is_held_again_where_it_was_left()
     assert np.abs(np.diff(np.array(bench.sent)[:, 1, RIGHT], axis=0)).max() < 0.41
 
 
+def test_an_arm_that_is_moved_while_its_stiffness_changes_is_not_pulled_back():
+    bench = Bench().engaged()
+    elbow = bench.state.motor_state[25]
+    bench.adapter.set_limp("right", True)
+    bench.run(1.0)
+    elbow.q = 0.8
+    assert bench.run(0.1).targets(25)[-1] == pytest.approx(0.65)
+    bench.adapter.set_limp("right", False)
+    assert bench.run(0.1).targets(25)[-1] == pytest.approx(0.8)
+    elbow.q = 1.3
+    assert bench.run(3.0).targets(25)[-1] == pytest.approx(1.15)
+
+
 def test_the_generator_arrives_through_the_adapter():
     rig, bench = Rig(), Bench()
     arm = rig.robot.arm

@@ -85,11 +85,11 @@ def test_start_stop_speed_and_path(robot):
     assert np.allclose([end.x, end.y, end.z], Rig().model.goal[:3], atol=0.003)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP"])
 def test_told_to_end_it_stops_the_arm_first(robot, number):
     with generator() as process:
         start(robot)
-        process.send_signal(number)
+        process.send_signal(getattr(signal, number))
         robot.until(lambda: process.poll() is not None)
         assert_stopped(robot)
         assert process.returncode == 0
@@ -106,7 +106,7 @@ def test_a_goal_is_refused_by_its_frame_or_followed(robot):
         goals.publish(messages.write(PoseStamped(), goal, "camera", 0.0))
         robot.until(lambda: "frame 'camera'" in robot.reaches("ready")["reason"])
         goals.publish(messages.write(PoseStamped(), goal, "pelvis", 0.0))
-        robot.until(lambda: not robot.reaches("ready")["reason"])
+        robot.until(lambda: "refused" not in robot.reaches("ready")["reason"])
         start(robot)
         robot.until(lambda: paths)
     assert np.allclose(messages.read(paths[0].poses[-1])[:3], goal[:3], atol=0.003)

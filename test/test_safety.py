@@ -66,6 +66,68 @@ def test_a_held_arm_stalls_after_a_second_and_loses_its_lead(model, state, comma
     assert rig.start().finish().state == "reached"
 
 
+@pytest.mark.parametrize("ending", ["a stop", "silence"])
+def test_a_held_arm_loses_its_lead_however_the_run_ends(ending):
+    rig = Rig().start().run(2.0).hold().run(0.7)
+    where = rig.robot.hand().translation
+    if ending == "a stop":
+        rig.controller.stop()
+    rig.reporting = ending == "a stop"
+    assert rig.finish().state == ("stopped" if rig.reporting else "fault")
+    rig.assert_within_limits()
+    rig.obeying = True
+    assert np.linalg.norm(rig.run(2.0).robot.hand().translation - where) < 0.012
+
+
+@pytest.mark.parametrize("robot", ["g1", "panda"])
+def test_an_arm_that_was_held_near_its_goal_is_not_thrown_past_it(robot):
+    rig = Rig(f"{robot}_place", robot=robot).start()
+    goal = rig.model.goal[:3]
+    while np.linalg.norm(way := goal - rig.robot.hand().translation) > 0.02:
+        rig.tick()
+    rig.hold().run(0.85).obeying, released = True, len(rig.log)
+    assert rig.finish().state == "reached"
+    assert ((rig.hands(rig.columns()[2][released:]) - goal) @ way / 0.02).max() < 0.012
+
+
+@pytest.mark.parametrize("model", ["g1_pour", "g1_raise"])
+def test_dry_friction_and_coarse_encoders_are_no_fault(model):
+    rig = Rig(model)
+    rig.robot.arm._model.dof_frictionloss[:4] = 1.5
+    observe, joints = rig.controller.sensor.observe, rig.robot.joints
+    rig.report = lambda _: observe(rig.now, joints, rig.robot.arm.positions.round(4))
+    assert rig.start().finish().state == "reached"
+
+
+@joint_modes
+def test_an_elbow_that_was_pushed_the_wrong_way_round_comes_back(command):
+    rig = Rig(command=command, **SIMULATED)
+    arm = FlawedArm(rig, top_speed=2.0)
+    rig.start().run(1.0).hold()
+    for positions in np.linspace(
+        arm.positions, [-0.89, -0.16, -0.94, 2.0, -0.93, -0.68, -0.12], 900
+    ):
+        arm.reset(positions)
+        rig.tick()
+    rig.obeying, released = True, len(rig.log)
+    assert rig.finish().state == "reached", rig.controller.status.reason
+    assert rig.columns()[2][released:, 3].max() > 2.05
+    assert arm.positions[3] < 1.0
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_a_goal_that_comes_as_the_run_ends_is_not_reported_as_reached_before_it_is(stopped):
+    rig = Rig().start().run(1.0)
+    while rig.controller.steering:
+        rig.tick()
+    goal = rig.model.goal - 0.05 * np.eye(7)[1]
+    if stopped:
+        rig.controller.stop()
+    rig.controller.set_goal_pose(rig.now, "pelvis", goal)
+    assert rig.finish().state == ("stopped" if stopped else "reached")
+    assert np.allclose(rig.robot.hand().translation, goal[:3], atol=0.003) != stopped
+
+
 @joint_modes
 def test_one_blocked_joint_stalls_the_arm(command):
     rig = Rig("g1_raise", command=command)

@@ -188,9 +188,14 @@ def test_shuffled_states_among_others_and_with_nan_velocities_give_the_same_comm
 
 
 def test_a_turned_waist_is_taken_into_account_and_must_stay_fresh():
+    late = Rig().run(0.1)
+    assert "taking waist_pitch_joint, waist_roll" in late.controller.status.reason
+    late.start().run(1.0).controller.sensor.observe(late.now, ["waist_yaw_joint"], [0.6])
+    assert "jumps by 0.60 at waist_yaw_joint" in late.finish().reason
+
     rig, waist = Rig(), {"waist_yaw_joint": 0.15, "waist_pitch_joint": -0.05}
     observe, report = rig.controller.sensor.observe, rig.report
-    rig.report = lambda time: (report(time), observe(rig.now, [*waist], [*waist.values()]))
+    rig.report = lambda time: (observe(rig.now, [*waist], [*waist.values()]), report(time))
     assert rig.start().finish().state == "reached"
     joints = waist | dict(zip(rig.robot.joints, rig.robot.arm.positions, strict=True))
     hand = rig.robot.kinematics.tree.pose("pelvis", "right_rubber_hand", joints)

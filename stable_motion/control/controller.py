@@ -113,7 +113,7 @@ class Controller:
         if self._checked_at is not None:
             self._disarm("stopped", reason)
         elif self._run:
-            self._run.end("stopped", reason)
+            self._run.stop(reason)
 
     def set_goal_pose(self, now: float, frame: str, pose: Array) -> None:
         """Move the goal of this run and later ones to a pose of the tool."""
@@ -147,14 +147,16 @@ class Controller:
             self._refusal = f"goal refused: {refusal}"
             return
         self.settings, self._refusal = settings, ""
-        self.task.set_goal(settings.goal)
-        if self._run:
-            self._run.watch.goal_moved()
+        task, before = self.task, self.task.goal
+        task.set_goal(settings.goal)
+        if self._run and task.tolerances(task.error(before)) > 0.5:  # not a repeat, or its noise
+            self._run.goal_moved()
 
     def _idle(self, now: float) -> None:
         if self.state in ("waiting", "ready"):
-            self._reason = self.sensor.problem(now) or self.objection
-            self.state = "waiting" if self._reason else "ready"
+            problem = self.sensor.problem(now) or self.objection
+            self.state = "waiting" if problem else "ready"
+            self._reason = problem or self.sensor.assumption()
         if self._autostart and self.state == "ready":
             try:
                 self.start(now)
@@ -174,7 +176,7 @@ class Controller:
             self._disarm("fault", "the arm moved while its start was checked; start it from rest")
             return None
         self._checked_at = None
-        self._run = Run(self.drive, self.sensor, self.arm, self.settings, now)
+        self._run = Run(self.drive, self.sensor, self.arm, self.settings, self.prediction, now)
         return self._command()
 
     def _disarm(self, state: State, reason: str) -> None:

@@ -15,6 +15,7 @@ from stable_motion.errors import StableMotionError
 
 _DROOP_GAIN = 3.0  # 1/s, of the integral term
 _DROOP_SHARE = 0.85  # of the lead that the integral term may take; the rest is for moving
+_CREEP = 0.1  # leads a second
 _TAUT = 20.0  # 1/s: how fast the last of the lead is used up, and an excess given back
 # Of the hand's speed limits, for joint commands: they act a lead away from where J was taken.
 _HAND_SHARE = 0.9
@@ -40,12 +41,14 @@ class Drive(ABC):
         wish: The velocity that the flow asked for, in the task's coordinates.
         able: What the arm's geometry and the workspace left of it, before any slowing down.
         pace: The share of the allowed speed that the arm can keep up with.
+        stuck: The axes that have stopped following, if any have.
         slowdown: The share of `able` that this and the speed limits left.
     """
 
     position: Any = None
     command: Any
     pace = 1.0
+    stuck: Any = None
     wish: Array
     able: Array
     slowdown: float
@@ -100,7 +103,7 @@ class Drive(ABC):
             bears = bool((np.abs(strain) < 0.9 * (1.0 - _DROOP_SHARE) * self.lead).all())
         if not bears:
             self.position = measured
-        self.droop, self.pace = self.difference(self.position, measured), 1.0
+        self.droop, self.pace, self.stuck = self.difference(self.position, measured), 1.0, None
         self.command = self.position if self._integrates else self._zero
         self.task.begin(self.in_task(measured))
 
@@ -140,10 +143,10 @@ class Drive(ABC):
                 self._retreat = None
         self._accelerate(target, steps, bounds)
 
-    def drop_lead(self, measured: Any) -> None:
+    def drop_lead(self, measured: Any, droop: Array) -> None:
         """Let braking take the command back to the arm, so that nothing leaps when it is freed."""
         if self._integrates:
-            self._retreat, self.droop = measured, self._zero
+            self._retreat, self.droop = self._moved(measured, droop), droop
 
     def resume(self, share: float) -> None:
         """Go on after a gap in the commands, which has left the arm with `share` of its speed."""
@@ -181,8 +184,14 @@ class Drive(ABC):
         return velocity  # a Cartesian command's own bounds see to that
 
     def _integrate_droop(self, lead: Array, dt: float, bounds: Bounds) -> Array:
-        """The integral term's rate. A held arm uses up the lead, whose bounds then freeze it."""
+        """The integral term's rate.
+
+        On an axis that is stuck it only creeps: enough to overcome dry friction in the end, and too
+        little to throw a held arm past its goal when it is freed.
+        """
         rate = _DROOP_GAIN * (clip(lead, *self._most_droop) - self.droop)
+        if self.stuck is not None:
+            rate = np.where(self.stuck, clip(rate, *(_CREEP * self._leads)), rate)
         rate = clip(rate, *bounds)
         self.droop = self.droop + dt * rate
         return rate

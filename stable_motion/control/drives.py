@@ -18,12 +18,16 @@ _JOINT_MARGIN = 0.002  # rad or m that commands keep from the ends of a joint's 
 
 
 class JointDrive(Drive):
-    """Commands joints, from a joint-space model or through the QP from a Cartesian one."""
+    """Commands joints, from a joint-space model or through the QP from a Cartesian one.
+
+    Attributes:
+        forced: A joint that the QP must move, and in which direction.
+    """
+
+    forced: tuple[int, float] | None = None
 
     def __init__(self, task: Task, arm: Arm, settings: Settings) -> None:
-        def each(joint: float, linear: float) -> Array:
-            return np.where(arm.prismatic, min(joint, linear), joint)
-
+        each = arm.per_joint
         super().__init__(
             task,
             settings,
@@ -38,6 +42,10 @@ class JointDrive(Drive):
         self._ik = DifferentialIK(arm.lower, arm.upper)
         margin = np.minimum(_JOINT_MARGIN, 0.01 * (arm.upper - arm.lower))
         self._ends = np.array([arm.lower + margin, arm.upper - margin])
+
+    def begin(self, measured: Array) -> None:
+        self.forced = None
+        super().begin(measured)
 
     def in_task(self, state: Array) -> Any:
         return self._arm.tool(state)[0] if self._cartesian else state
@@ -54,12 +62,22 @@ class JointDrive(Drive):
         if self._cartesian and jacobian is not None:
             twist = self.task.velocity(hand, dt, speed)
             self.wish = twist / max(1.0, self._speed.hand_load(twist))
-            velocity = self._ik.solve(reference, jacobian, self.wish, bounds, self._walls)
+            velocity = self._ik.solve(
+                reference, jacobian, self.wish, self._forcing(bounds), self._walls
+            )
             self.able = jacobian.dot(velocity)
         else:
             self.wish = self._speed.scaled(self.task.velocity(reference, dt, speed), jacobian)
             self.able = velocity = clip(self._confined(self.wish, bounds), *bounds)
         return velocity, *bounds
+
+    def _forcing(self, bounds: Bounds) -> Bounds:
+        if self.forced is None:
+            return bounds
+        (joint, direction), (lower, upper) = self.forced, np.array(bounds)
+        least = 0.6 * direction * self._speed.axes[joint]
+        (lower if direction > 0.0 else upper)[joint] = np.clip(least, lower[joint], upper[joint])
+        return lower, upper
 
     def _confined(self, velocity: Array, bounds: Bounds) -> Array:
         if self._walls is None or self._jacobian is None:

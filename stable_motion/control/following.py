@@ -15,6 +15,7 @@ from stable_motion.control.watch import Verdict
 _ASKED = 0.5  # a command that has travelled this far should have moved the arm
 _TAUT = 0.9  # as should one that leads by this much
 _STILL = 0.07  # an arm that stays within this, and its sensor's noise, has not moved
+_STUCK = 0.06  # s for which an axis must be still before it is suspected of not following
 _POSE_AXES = ("x", "y", "z", "the turn about x", "the turn about y", "the turn about z")
 
 
@@ -31,11 +32,18 @@ class Following:
         self._away = self._smoothed = self._asked = self._still = zero
         # Since its value last changed at all: the time, and the command's way.
         self._repeated = self._unanswered = zero
+        self._borne = drive.droop  # the droop when the axis last moved
+        self._suspect = False
         self._governor = Governor(len(zero))
         sensor.begin()
 
+    def let_go(self) -> None:
+        """The run ends for another reason. If the arm seems held, leave only what bears it."""
+        if self._suspect:
+            self._drive.drop_lead(self._measured, self._borne)
+
     def judge(self, measured: Any, dt: float) -> Verdict | None:
-        """Also sets the drive's pace."""
+        """Also tells the drive its pace, and which axes are stuck."""
         drive, settings = self._drive, self._settings
         # Everything from here on is in leads.
         step = drive.difference(measured, self._measured) / drive.lead
@@ -62,12 +70,16 @@ class Following:
         return None
 
     def _frozen(self, step: Array, sent: Array, taut: Any, dt: float) -> Any:
-        same, halted = np.abs(step) < 1e-10, self._sensor.halted()
+        same: Any = np.abs(step) < 1e-10
+        halted = self._sensor.halted()
         if not self._settings.commands_joints:  # a pose comes as a whole
             same, halted = same.all(), halted.all()
         self._repeated = same * (self._repeated + dt)
         self._unanswered = same * (self._unanswered + sent)
         strained = taut | (np.abs(self._unanswered) > _ASKED)
+        # Dry friction can stop one joint dead, and behind a position the lead bounds the harm.
+        if self._settings.commands_position and not same.all():
+            return (self._repeated > 0.9 * self._settings.hold_timeout) & taut & ~halted
         return (self._repeated > self._settings.state_timeout) & strained & ~halted
 
     def _held(self, step: Array, sent: Array, taut: Any, dt: float) -> Any:
@@ -76,6 +88,10 @@ class Following:
         stayed = np.abs(smoothed) <= band
         self._away, self._smoothed = away - ~stayed * smoothed, stayed * smoothed
         self._asked, self._still = stayed * (self._asked + sent), stayed * (self._still + dt)
+        self._borne = np.where(stayed, self._borne, self._drive.droop)
+        stuck = (self._still > _STUCK) & (taut | (np.abs(self._asked) > 2.0 * band))
+        self._suspect = bool(stuck.any())
+        self._drive.stuck = stuck if self._suspect else None
         still = self._still >= self._settings.hold_timeout
         asked = np.abs(self._asked) > band * _ASKED / _STILL
         # While other joints move, a position also travels to take up a changing droop.

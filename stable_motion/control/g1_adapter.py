@@ -95,6 +95,8 @@ class G1Adapter:
         """A limp arm has damping alone, and does not bear its weight."""
         if self.state != "engaged":
             raise StableMotionError(f"The adapter is {self.state}; it must be engaged.")
+        if self._limp[side] and not limp:
+            self._targets[ARMS[side]] = self.positions[ARMS[side]]
         self._limp[side] = limp
         self._wanted[ARMS[side]] = self._targets[ARMS[side]]
 
@@ -129,9 +131,12 @@ class G1Adapter:
             slots = ARMS[side]
             if age > _STALE or now - self._commanded[side] > _COMMAND_TIMEOUT:
                 self._wanted[slots] = self._targets[slots]
-            # The target stays while the stiffness fades, so that the arm sinks and does not fall.
-            if not self._firmness[side]:
-                self._targets[slots] = self._wanted[slots] = self.positions[slots]
+            # While the stiffness fades, the target stays, so that the arm sinks and does not fall.
+            # But a person has their hand on it, so it gives way when they move it.
+            if self._firmness[side] < 1.0:
+                at, slack = self.positions[slots], _FARTHEST * bool(self._firmness[side])
+                near = self._targets[slots].clip(at - slack, at + slack)
+                self._targets[slots] = self._wanted[slots] = near
             self._firmness[side] = _ramped(self._firmness[side], not limp, dt)
             gains[0, slots] *= self._firmness[side]
         most = self._settings.max_joint_speed * dt

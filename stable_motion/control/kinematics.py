@@ -17,7 +17,7 @@ class Arm:
 
     Attributes:
         lower, upper, max_speed: The URDF's limits, a follower's included; infinite if it has none.
-        continuous, prismatic: Which joints turn without end, and which slide.
+        continuous: Which joints turn without end.
         passive: The other joints between base and tip, on which the tool's pose depends too.
     """
 
@@ -30,7 +30,7 @@ class Arm:
             if (leader := tree.joints[name].leader) != name:
                 raise StableMotionError(f"{name} mimics {leader}; put only that in `joints`.")
         self.continuous = np.array([tree.joints[name].kind == "continuous" for name in names])
-        self.prismatic = np.array([tree.joints[name].kind == "prismatic" for name in names])
+        self._prismatic = np.array([tree.joints[name].kind == "prismatic" for name in names])
         self.lower, self.upper, self.max_speed = np.transpose([_limits(tree, n) for n in names])
 
         self.base_frame = settings.base_frame or tree.root
@@ -44,6 +44,10 @@ class Arm:
             )
         self._reduce([*names, *self.passive], settings)
         self.set_passive([0.0] * len(self.passive))
+
+    def per_joint(self, limit: float, linear: float) -> Array:
+        """A limit for each joint; one that slides keeps to the linear limit too."""
+        return np.where(self._prismatic, min(limit, linear), limit)
 
     def set_passive(self, positions: Sequence[float]) -> None:
         self._rest = self._offsets + self._passive_spread.dot(positions)

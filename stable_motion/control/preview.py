@@ -31,6 +31,7 @@ class Prediction:
     path: Sequence[Array] = ()  # the tool's poses; none for a joint motion without `tip_frame`
     route: int = 0
     duration: float = 0.0  # seconds, roughly
+    end: Any = None  # the joints at the goal, where they are known
 
 
 def preview(model: Model, start: Any, arm: Arm | None, settings: Settings) -> Prediction:
@@ -45,9 +46,9 @@ def preview(model: Model, start: Any, arm: Arm | None, settings: Settings) -> Pr
         if (arrived or step % 2 == 0) and (hand := drive.hand(drive.position)) is not None:
             path.append(pin.SE3ToXYZQUAT(hand))
         if arrived:
-            return Prediction(path, task.motion.route, step * _DT)
+            return Prediction(path, task.motion.route, step * _DT, drive.position if arm else None)
         drive.advance(drive.position, 1, speed)
-        share, astray = _followed(drive)
+        share, astray = followed(drive)
         missed += _DT * drive.slowdown * astray
         if missed > _MAX_DEVIATION or share < _LEAST_SHARE:
             raise StableMotionError(
@@ -87,10 +88,10 @@ def check_goal(model: Model, start: Any, arm: Arm | None, settings: Settings) ->
 
 def is_blocked(drive: Drive) -> bool:
     """Whether it is the arm's geometry or the workspace that keeps the command from the flow."""
-    return _followed(drive)[0] < 0.5
+    return followed(drive)[0] < 0.5
 
 
-def _followed(drive: Drive) -> tuple[float, float]:
+def followed(drive: Drive) -> tuple[float, float]:
     """The share of the flow's velocity that the arm can follow, and its speed across the flow.
 
     Going more slowly is following the path; going elsewhere, or nowhere, is not.

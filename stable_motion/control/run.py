@@ -4,11 +4,14 @@ from typing import Any, Literal
 
 from stable_motion.control.cadence import Cadence
 from stable_motion.control.drive import Drive
+from stable_motion.control.drives import JointDrive
+from stable_motion.control.escape import Escape
 from stable_motion.control.following import Following
 from stable_motion.control.kinematics import Arm
-from stable_motion.control.preview import is_blocked, obstacle
+from stable_motion.control.preview import Prediction, is_blocked, obstacle
 from stable_motion.control.sensing import Sensor
 from stable_motion.control.settings import Settings
+from stable_motion.control.task import CartesianTask
 from stable_motion.control.watch import Watch
 from stable_motion.control.watchdog import patience, share_left
 from stable_motion.errors import StableMotionError
@@ -29,7 +32,13 @@ class Run:
     """
 
     def __init__(
-        self, drive: Drive, sensor: Sensor, arm: Arm | None, settings: Settings, now: float
+        self,
+        drive: Drive,
+        sensor: Sensor,
+        arm: Arm | None,
+        settings: Settings,
+        prediction: Prediction,
+        now: float,
     ) -> None:
         self._drive, self._sensor, self._arm, self._settings = drive, sensor, arm, settings
         self._patience = patience(settings.rate)
@@ -39,14 +48,36 @@ class Run:
         drive.begin(self._measured())
         self._following = Following(drive, sensor, settings, self._measured())
         self._judged = self._at_rest = 0.0  # seconds into the run; seconds of the repeated stop
+        self._seen = sensor.time
         self._was_late = False
+        self._told = ""  # why to stop
+        self._escape = None
+        if arm and isinstance(drive, JointDrive) and isinstance(drive.task, CartesianTask):
+            self._escape = Escape(drive, arm, prediction.end)
 
     @property
     def over(self) -> bool:
         return self._at_rest >= _REPEAT_STOP
 
     def end(self, state: State, reason: str) -> None:
-        self.ending = self.ending or (state, reason)
+        if self.ending is None:
+            self.ending = state, reason
+            if state != "reached":
+                self._following.let_go()
+
+    def goal_moved(self) -> None:
+        """An arrival that was still braking is none."""
+        self.watch.goal_moved()
+        if self._escape:
+            self._escape.call_off()
+        if self.ending and self.ending[0] == "reached" and not self.over:
+            self.ending, self._at_rest, self._judged = None, 0.0, self.cadence.elapsed
+            if self._told:
+                self.end("stopped", self._told)
+
+    def stop(self, reason: str) -> None:
+        self._told = reason
+        self.end("stopped", reason)
 
     def tick(self, now: float, speed: float) -> None:
         gap = now - self.cadence.last
@@ -84,9 +115,10 @@ class Run:
             return
         measured, elapsed = self._measured(), self.cadence.elapsed
         try:
-            if elapsed - self._judged >= _JUDGE_PERIOD:
+            # Only on news: an old state would look like an arm that stands still.
+            if elapsed - self._judged >= _JUDGE_PERIOD and self._sensor.time != self._seen:
                 self._judge(measured, elapsed - self._judged, speed)
-                self._judged = elapsed
+                self._judged, self._seen = elapsed, self._sensor.time
             if not self.ending:
                 self._drive.advance(measured, steps, min(1.0, elapsed / _EASE_IN) ** 2 * speed)
         except StableMotionError as error:
@@ -95,13 +127,16 @@ class Run:
     def _judge(self, measured: Any, dt: float, speed: float) -> None:
         drive = self._drive
         verdict = self.watch.judge(drive.in_task(measured), dt, speed)
-        if not verdict and (verdict := self._following.judge(measured, dt)):
-            drive.drop_lead(measured)
-        if verdict:
+        lost = None if verdict else self._following.judge(measured, dt)
+        if verdict := verdict or lost:
             state, reason = verdict
             if state == "stalled" and is_blocked(drive):
                 reason += f"; {obstacle(drive, self._arm, self._settings)}"
             self.end(state, reason)
+            if lost:
+                drive.drop_lead(measured, 0.0 * drive.droop)
+        elif self._escape and self.cadence.elapsed > _EASE_IN:
+            self._escape.update(dt)
 
     def _measured(self) -> Any:
         """The state in the coordinates that are commanded."""

@@ -48,6 +48,10 @@ class Sensor:
             )
         return f"{self.topic} is stale: nothing for over {self._timeout:g} s{self._lacking(now)}"
 
+    def assumption(self) -> str:
+        """What it takes for granted, for want of a state."""
+        return ""
+
     def begin(self) -> None:
         """A run begins."""
 
@@ -127,6 +131,8 @@ class JointSensor(Sensor):
             if self._continuous[slot] and elapsed < 1.0:  # after a longer gap, turns are unknown
                 step = math.remainder(step, math.tau)
                 position -= math.tau * round((position - self._positions[slot]) / math.tau)
+            if self._times[slot] == math.inf and self.time > -math.inf:
+                elapsed = 0.0  # it has been taken as 0 until now
             noise, speed = self._jumps[slot]
             # A joint that was already that fast has not jumped. `max` passes over a NaN there.
             if abs(step) > noise + (speed + max(0.0, abs(self._speeds[slot]))) * elapsed:
@@ -139,6 +145,10 @@ class JointSensor(Sensor):
         self.value, self.time = np.array(self._positions[: self._count]), min(self._times)
         if passive:
             self._arm.set_passive(self._positions[self._count :])
+
+    def assumption(self) -> str:
+        names = [name for name, slot in self._slots.items() if self._times[slot] == math.inf]
+        return f"taking {', '.join(names)} as 0, since they are not reported" if names else ""
 
     def begin(self) -> None:
         self._have_moved[:] = False

@@ -31,7 +31,7 @@ class Watch:
         return math.nan if self._error is None else self._task.distance(self._error)
 
     def goal_moved(self) -> None:
-        self._lowest = math.inf
+        self._lowest, self._settled = math.inf, 0.0
 
     def judge(self, measured: Any, dt: float, speed: float) -> Verdict | None:
         task, error = self._task, self._task.error(measured)

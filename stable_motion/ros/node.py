@@ -2,7 +2,6 @@
 
 import gc
 import inspect
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from stable_motion.control.settings import Settings, configure
 from stable_motion.errors import StableMotionError
+from stable_motion.ros.signals import catch_endings
 from stable_motion.schema import Record
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -85,10 +85,8 @@ class ConfiguredNode(Node, Generic[S]):
 
 def run(make_node: Callable[[], ConfiguredNode[Any]]) -> int:
     """Spin a node until it sets its exit code or is told to end; return the process's code."""
-    told: list[int] = []
     # rclpy's own handlers would shut the context down before a stop could be sent.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, _: told.append(number))
+    told = catch_endings()
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:

@@ -1,11 +1,11 @@
 """Run a plan's processes without `ros2 launch`."""
 
-import signal
 import subprocess
 import sys
 import time
 
 from stable_motion.ros.bringup import Plan, Process
+from stable_motion.ros.signals import catch_endings
 
 _GRACE = 5.0  # s that a process has to stop the arm and exit
 
@@ -13,9 +13,7 @@ _GRACE = 5.0  # s that a process has to stop the arm and exit
 def supervise(plan: Plan) -> int:
     """Run until a process exits or we are told to end; leave none behind. Returns the exit code."""
     environment = {"RCUTILS_CONSOLE_OUTPUT_FORMAT": "[{name}] {message}"} | plan.environment
-    told: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, _: told.append(number))
+    told = catch_endings()
 
     def run(processes: list[Process]) -> int:
         children: list[subprocess.Popen[bytes]] = []

@@ -1,6 +1,7 @@
 """One seeded episode of a stress test: a random start, random disturbances, and a verdict."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from stable_motion.control.task import CartesianTask
 from stable_motion.errors import StableMotionError
 from stable_motion.sim.disturbances import Scenario
 from stable_motion.sim.loop import Loop
-from stable_motion.sim.violations import exceeded, loads
+from stable_motion.sim.violations import exceeded, loads, velocities
 
 HAND_ERRORS = {"mm": 5.0, "degrees": 1.0}
 JOINT_ERRORS = {"rad": 0.01}
@@ -20,6 +21,12 @@ _STOPPING: dict[str, dict[str, Any]] = {
     "nan": {"nan": True},
     "jump": {"bias": 0.3},
     "freeze": {"freeze": True},
+}
+_REASONS = {
+    "blackout": "stale",
+    "nan": "no usable number|NaN",
+    "jump": "jumps",
+    "freeze": "repeats unchanged|has not followed",
 }
 _STOPPING_SHARE = 0.2
 _MOST_REFUSALS = 200
@@ -66,7 +73,10 @@ def run_episode(loop: Loop, seed: int, index: int) -> Episode:
 
     errors, peaks = _errors(loop), loads(loop)
     failures = exceeded(peaks)
-    if status.state == "reached" or fault_time > seconds:
+    blind, late = _went_on(loop, fault, fault_time)
+    if late:
+        failures.append(f"it went on for {blind:.2f} s after the {fault}")
+    elif status.state == "reached" or not blind:
         fault = ""
     if not fault:
         if status.state != "reached":
@@ -76,8 +86,8 @@ def run_episode(loop: Loop, seed: int, index: int) -> Episode:
             for unit, most in allowed_errors(loop).items()
             if errors[unit] > most
         ]
-    elif status.state not in ("fault", "stalled") or not status.reason:
-        failures.append(f"the {fault} was not reported")
+    elif status.state not in ("fault", "stalled") or not re.search(_REASONS[fault], status.reason):
+        failures.append(f"the {fault} was not given as the reason")
     if np.abs(loop.robot.arm.velocities).max() > _AT_REST:
         failures.append("the arm did not end at rest")
     return Episode(
@@ -162,10 +172,24 @@ def _push(loop: Loop, random: np.random.Generator) -> dict[str, Any]:
     pose, jacobian = arm.tool(robot.arm.positions)
     centre = pose.rotation.dot(robot.design.centre(loop.settings.tip_frame) or np.zeros(3))
     levers = jacobian[:3] + np.cross(jacobian[3:], centre, axis=0)
-    bend = np.abs(direction.dot(levers) / robot.design.stiffness / loop.controller.drive.lead)
+    bend = np.abs(direction.dot(levers) / robot.design.stiffness / robot.leads)
     strain = norm(levers.T) / robot.design.effort
     force = 1.0 / max(bend.max() / random.uniform(0.3, 1.5), strain.max(), 1.0 / _HARDEST_PUSH)
     return {"force": (force * to_root.dot(direction)).tolist()}
+
+
+def _went_on(loop: Loop, fault: str, time: float) -> tuple[float, bool]:
+    """For how long the commands followed the flow after a stopping fault, and if that is too long.
+
+    A freeze shows only under a moving command, so what counts for it is how far that has gone.
+    """
+    after = np.array(loop.steered) & (loop.columns()[0] >= time)
+    seconds, deadline = float(after.sum() * loop.dt), 1.3 * loop.settings.state_timeout + 0.05
+    if fault != "freeze":
+        return seconds, seconds > deadline + 2.0 * loop.dt
+    moves = velocities(loop)[-len(after) + 1 :] * after[1:, None] * loop.dt
+    before = moves[: max(0, int(np.sum(loop.steered)) - round(deadline / loop.dt))]
+    return seconds, bool((np.abs(before.sum(axis=0)) > loop.controller.drive.lead).any())
 
 
 def _errors(loop: Loop) -> dict[str, float]:

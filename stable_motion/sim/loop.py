@@ -23,7 +23,8 @@ class Loop:
     def __init__(self, model: Model, settings: Settings) -> None:
         self.model, self.settings, self.urdf = model, settings, read_urdf(settings)
         self.dt = 1.0 / settings.rate
-        simulation_of(settings)  # a robot that cannot be simulated says so first
+        if not self.urdf:
+            simulation_of(settings)  # says what is missing
         self.renew(settings)
         self.robot = SimulatedRobot(settings, model)
 

@@ -35,7 +35,7 @@ def simulation_of(settings: Settings) -> tuple[tuple[str, ...], Simulation]:
     if simulation is None or len(simulation.home) != len(robot.joints) or not read_urdf(settings):
         raise StableMotionError(
             f"To be simulated, the robot {settings.robot!r} needs a `urdf`, and a `simulation` "
-            "whose `home` has a position for each of `joints`. For a real robot, give sim:=none."
+            "whose `home` has a position for each of `joints`. It can run only with sim:=none."
         )
     if settings.commands_joints and settings.joints != robot.joints:
         raise StableMotionError(
@@ -64,8 +64,8 @@ class SimulatedRobot:
         self._tool = parse_pose(settings.tool, "tool")
         self._ik = DifferentialIK(self.kinematics.lower, self.kinematics.upper)
         self._mode, self._horizon = settings.command, horizon(settings.rate)
-        leads = np.where(self.kinematics.prismatic, settings.linear_lead, settings.lead)
-        self._wind_up = _WIND_UP * leads
+        self.leads = self.kinematics.per_joint(settings.lead, settings.linear_lead)
+        self._wind_up = _WIND_UP * self.leads
         self.command_size = {"pose": 7, "twist": 6}.get(self._mode, len(self.joints))
 
         self._home = np.array(simulation.home)

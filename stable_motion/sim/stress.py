@@ -24,7 +24,7 @@ def episodes(settings: Settings, count: int, seed: int, jobs: int) -> Iterator[E
     """In order. The results do not depend on `jobs`."""
     if not settings.tip_frame:
         raise StableMotionError("The episodes push the hand, so set `tip_frame`.")
-    _loop(settings)  # a mistake shows here, once
+    _loop(settings).robot.kinematics.tree.check_link(settings.tip_frame)  # mistakes show here, once
     one = partial(_episode, settings, seed)
     if jobs == 1:
         yield from map(one, range(count))

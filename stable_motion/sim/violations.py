@@ -12,7 +12,6 @@ from stable_motion.sim.loop import Loop
 _ORDERS = ("speed", "acceleration", "jerk")
 _ROUNDING = 1.0 + 1e-4
 _CATCH_UP = 0.4  # s in which a command that a push left behind must have turned round
-_SENSED = 0.02  # rad or m by which a faulty sensor can misplace the arm
 
 
 def exceeded(peaks: dict[str, float]) -> list[str]:
@@ -30,7 +29,9 @@ def loads(loop: Loop) -> dict[str, float]:
     series = np.pad(velocities(loop), ((2, 2), (0, 0)))
     for order in _ORDERS:
         if settings.commands_joints:
-            limit = np.full(series.shape[1], getattr(settings, f"max_joint_{order}"))
+            limit = arm.per_joint(
+                getattr(settings, f"max_joint_{order}"), getattr(settings, f"max_linear_{order}")
+            )
             limit = np.minimum(limit, arm.max_speed) if order == "speed" else limit
             result[f"joint {order}"] = float(np.abs(series / limit).max())
         else:
@@ -81,8 +82,10 @@ def _lead(loop: Loop, commands: Array, positions: Array) -> float:
     A push can move the arm faster than the command may follow, so a large lead alone is no fault.
     """
     ahead = (commands - positions)[1:]
-    lasting = np.abs(ahead) - _SENSED
+    times, lasting = loop.columns()[0][1:], np.abs(ahead)
+    for fault in loop.scenario.states:  # by this much the sensor misplaces the arm
+        lasting -= (abs(fault.bias) + 2.0 * fault.noise) * np.c_[list(map(fault.covers, times))]
     size = round(_CATCH_UP / loop.dt) | 1
     lasting = minimum_filter1d(lasting, size, axis=0, mode="constant", origin=size // 2)
     kept = (ahead * np.diff(commands, axis=0) >= 0.0) & np.c_[loop.steered[-len(ahead) :]]
-    return float((lasting * kept / loop.controller.drive.lead).max())
+    return float((lasting * kept / loop.robot.leads).max())
