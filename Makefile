@@ -5,7 +5,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 # ROS's own pytest plugins do not load under a current pytest.
 PYTEST := PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest
-CONDA ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) $(MAMBA_EXE) $(CONDA_EXE))
+INSTALLER ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(tool))) $(MAMBA_EXE) $(CONDA_EXE))
 
 ifdef ROS_DISTRO
 # A sourced ROS 2 brings rclpy and Pinocchio, built against the system's NumPy 1.
@@ -58,9 +58,9 @@ $(VENV):
 # A Gazebo that is already installed is used; otherwise 3 GB go into .venv/gazebo.
 with-gazebo: .venv/.run
 	@$(BIN)/python -m stable_motion.sim.gazebo_install 2>/dev/null || { \
-		test -n "$(CONDA)" || { echo "Found neither Gazebo with its Python bindings, nor micromamba, mamba or conda to install it with. Install one of those, or Harmonic's python3-gz-sim8." >&2; exit 1; }; \
+		test -n "$(INSTALLER)" || { echo "Found neither Gazebo with its Python bindings, nor micromamba, mamba or conda to install it with. Install one of those, or Harmonic's python3-gz-sim8." >&2; exit 1; }; \
 		echo "Installing Gazebo from conda-forge into .venv/gazebo; this is 3 GB, once."; \
-		env -u PYTHONPATH -u LD_LIBRARY_PATH "$(CONDA)" create --yes --quiet --prefix "$(CURDIR)/.venv/gazebo" \
+		env -u PYTHONPATH -u LD_LIBRARY_PATH "$(INSTALLER)" create --yes --quiet --prefix "$(CURDIR)/.venv/gazebo" \
 			--override-channels --channel conda-forge gz-sim=10 gz-sim-python python=3.11; }
 
 .venv/.test: .venv/.run

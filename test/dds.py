@@ -64,8 +64,8 @@ class Peer:
         self.until(lambda: self.statuses and self.statuses[-1].message == state)
         return {pair.key: pair.value for pair in self.statuses[-1].values}
 
-    def call(self, kind, name, **fields):
-        client = self.node.create_client(kind, f"motion_generator/{name}")
+    def call(self, kind, name, node="motion_generator", **fields):
+        client = self.node.create_client(kind, f"{node}/{name}")
         self.until(client.service_is_ready)
         answer = client.call_async(kind.Request(**fields))
         self.until(answer.done)

@@ -30,7 +30,9 @@ class Listener:
 
     @property
     def overdue(self) -> bool:
-        return time.monotonic() - self._seen > (_ANSWER if self._asked else _DISCOVERY)
+        # A subscription can be discovered seconds before its node's name is.
+        expected = self._asked or self.name.endswith("_UNKNOWN_")
+        return time.monotonic() - self._seen > (_ANSWER if expected else _DISCOVERY)
 
     def parameters(self) -> dict[str, Any] | None:
         """Those that it declares; None until it has answered."""
