@@ -44,6 +44,12 @@ def test_in_simulation_a_held_arm_is_led_by_the_lead_at_most_and_goes_on(robot, 
     rig.assert_within_limits()
 
 
+def test_a_sensors_error_does_not_take_the_true_lead_past_its_limit():
+    scenario = Scenario(states=[{"noise": 0.001, "bias": 0.002}])
+    rig = Rig(scenario=scenario, **SIMULATED).start().run(2.0)
+    assert 0.09 < held(rig, 3.0).max() <= 0.1
+
+
 @pytest.mark.parametrize("noise", [0.0, 0.003])
 @every_mode
 def test_a_held_arm_stalls_after_a_second_and_loses_its_lead(model, state, command, noise):

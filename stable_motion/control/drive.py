@@ -14,6 +14,7 @@ from stable_motion.control.task import Task
 from stable_motion.errors import StableMotionError
 
 _DROOP_GAIN = 3.0  # 1/s, of the integral term
+_LEAD_SHARE = 0.95  # of the lead that is used; the rest is for the error in the measurement
 _DROOP_SHARE = 0.85  # of the lead that the integral term may take; the rest is for moving
 _CREEP = 0.1  # leads a second
 _TAUT = 20.0  # 1/s: how fast the last of the lead is used up, and an excess given back
@@ -77,6 +78,7 @@ class Drive(ABC):
             allowed(settings.max_angular_acceleration, settings.max_angular_jerk),
         )
         self._leads = np.array([-lead, lead])
+        self._most_lead = _LEAD_SHARE * self._leads
         self._most_droop = tuple(_DROOP_SHARE * self._leads)
         self._integrates = settings.commands_position
         self._workspace = np.reshape(settings.workspace, (2, 3)) if settings.workspace else None
@@ -119,7 +121,9 @@ class Drive(ABC):
         wanted, correction, ranges = self.slowdown * wanted, self._zero, (lower, upper)
         if self._integrates:
             lead = self.difference(self.position, measured)
-            backward, forward = stoppable(self._leads - lead, self._acceleration.axes, dt, _TAUT)
+            backward, forward = stoppable(
+                self._most_lead - lead, self._acceleration.axes, dt, _TAUT
+            )
             lower, upper = clip(backward, lower, upper), clip(forward, lower, upper)
         bounds = self._or_rest(lower, upper)
         if self._integrates:
