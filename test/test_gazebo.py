@@ -97,6 +97,10 @@ def test_pausing_and_resetting_the_world_show_in_its_time(gazebo):
         arm.reset(rig.robot.arm.positions)
         arm.step(100_000)
         assert control("pause: true") == control("pause: true") < control("pause: false")
+        if gazebo.module == "gz.sim8":  # its reset drops a system that Python has added
+            with pytest.raises(sm.StableMotionError, match="Harmonic does this"):
+                control("reset: {all: true}")
+            return
         assert control("reset: {all: true}") < 100.0
         assert np.allclose(arm.positions, rig.robot.arm.positions, atol=0.005)
 

@@ -1,5 +1,6 @@
 """motion_generator alone, over real DDS, with the test as its robot."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -22,6 +23,8 @@ from stable_motion.ros import messages
 from stable_motion.ros.node import LATCHED, STATES
 
 pytestmark = pytest.mark.realtime
+
+LAUNCH = [*DEMO[:4], "sim:=none", "model:=g1_place", "command:=joint_velocity", "rate:=200"]
 
 
 def generator(*parameters):
@@ -121,8 +124,7 @@ def test_without_states_the_status_names_the_topic_and_the_joints(robot):
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
 def test_the_launchs_watchdog_stops_the_arm_when_the_generator_dies_or_hangs(robot, number):
-    launch = [*DEMO[:4], "sim:=none", "model:=g1_place", "command:=joint_velocity", "rate:=200"]
-    with running(launch) as process:
+    with running(LAUNCH) as process:
         start(robot)
         robot.wait(0.7)
         children = psutil.Process(process.pid).children()
@@ -141,6 +143,14 @@ def test_the_launchs_watchdog_stops_the_arm_when_the_generator_dies_or_hangs(rob
             assert not np.any([message.data for message in robot.commands[1:]])
         else:
             assert process.wait(10) != 0
+
+
+def test_ctrl_z_on_the_whole_launch_stops_the_arm(robot):
+    with running(LAUNCH, start_new_session=True) as process:
+        start(robot)
+        os.killpg(process.pid, signal.SIGTSTP)
+        robot.until(lambda: process.poll() is not None, timeout=10.0)
+        assert_stopped(robot)
 
 
 def test_no_run_starts_while_the_watchdog_is_missing(robot):

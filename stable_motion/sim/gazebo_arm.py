@@ -24,8 +24,10 @@ from stable_motion.sim.gazebo_install import Gazebo, find_gazebo
 from stable_motion.sim.gazebo_world import write_world
 from stable_motion.sim.plant import TIME_STEP, Design
 
-_PATIENCE = 120.0  # s for an answer; the first loads all of Gazebo from disk
+_LOADING = 120.0  # s for the first answer, which loads all of Gazebo from disk
+_PATIENCE = 10.0  # s for a later one
 _WINDOW = 30.0  # s to wait for the window
+_SILENT = "It gave no reason. Harmonic does this when its world is reset; launch again."
 _TIE = 0.1 / TIME_STEP**2  # stiffness for each unit of inertia that a step still resolves
 
 
@@ -67,9 +69,10 @@ class GazeboArm:
                 start_new_session=True,
             )
         with ours:
-            ours.settimeout(_PATIENCE)
             self._line = ours.makefile("rw")
-        self._exchange(None)
+            ours.settimeout(_LOADING)
+            self._exchange(None)
+            ours.settimeout(_PATIENCE)
         self._watcher = None
         if window:
             self._watcher = Thread(target=_await_window, args=(window[0], gazebo), daemon=True)
@@ -152,7 +155,7 @@ class GazeboArm:
             said = (self._folder / "log").read_text(errors="replace").strip().splitlines()
             self.close()
             errors = [line for line in said if "error" in line.lower()]
-            last_words = " ".join(dict.fromkeys(errors[:1] + said[-1:])) or "It gave no reason."
+            last_words = " ".join(dict.fromkeys(errors[:1] + said[-1:])) or _SILENT
             raise StableMotionError(f"Gazebo has stopped. {last_words}") from None
         self._positions, self._velocities = np.array(state)
 

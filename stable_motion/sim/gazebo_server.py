@@ -15,6 +15,8 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from threading import Thread
+from time import sleep
 from typing import Any, NoReturn
 
 
@@ -59,6 +61,12 @@ class Arm:
         os.killpg(0, signal.SIGKILL)
         sys.exit()
 
+    def end_with(self, parent: int) -> None:
+        """For a server that no longer steps, and so would not see the socket close."""
+        while os.getppid() == parent:
+            sleep(0.5)
+        self.end()
+
     def _find(self, world: Any) -> None:
         gazebo = self._gazebo
         model = gazebo.Model(gazebo.World(gazebo.world_entity(world)).model_by_name(world, "robot"))
@@ -92,6 +100,7 @@ class Arm:
 def main(module: str, descriptor: str, folder: str, *window: str) -> None:
     gazebo = importlib.import_module(module)
     arm = Arm(gazebo, socket.socket(fileno=int(descriptor)), Path(folder))
+    Thread(target=arm.end_with, args=(os.getppid(),), daemon=True).start()
     fixture = gazebo.TestFixture(f"{folder}/world.sdf")  # the bindings' way to add a system
     fixture.on_pre_update(arm.before_step)
     fixture.finalize()
