@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import numpy as np
@@ -89,19 +90,20 @@ def test_pausing_and_resetting_the_world_show_in_its_time(gazebo):
             environment = gazebo.environment | {"GZ_PARTITION": arm.partition}
             with subprocess.Popen(["gz", *words.split(), request], env=environment) as call:
                 while call.poll() is None:
+                    time.sleep(0.002)
                     arm.step(1)
             for _ in range(50):
                 arm.step(1)
             return arm.time
 
         arm.reset(rig.robot.arm.positions)
-        arm.step(100_000)
+        arm.step(15_000)
         assert control("pause: true") == control("pause: true") < control("pause: false")
         if gazebo.module == "gz.sim8":  # its reset drops a system that Python has added
             with pytest.raises(sm.StableMotionError, match="Harmonic does this"):
                 control("reset: {all: true}")
             return
-        assert control("reset: {all: true}") < 100.0
+        assert control("reset: {all: true}") < 15.0
         assert np.allclose(arm.positions, rig.robot.arm.positions, atol=0.005)
 
 

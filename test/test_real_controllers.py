@@ -17,6 +17,8 @@ from stable_motion.ros.node import LATCHED
 
 pytestmark = pytest.mark.realtime
 
+BRISK = "speed:=3", "rate:=200", "max_joint_speed:=1", "max_linear_speed:=0.35"
+
 POSITION, VELOCITY, TRAJECTORY = (
     configuration("ros2_control.yaml", f"{kind}_controller")
     for kind in ("position", "velocity", "trajectory")
@@ -26,7 +28,7 @@ CARTESIAN = configuration("cartesian_controllers.yaml", "cartesian_motion_contro
 
 
 def launch(*arguments):
-    return running([*DEMO[:4], "sim:=none", "once:=true", "speed:=3", "rate:=200", *arguments])
+    return running([*DEMO[:4], "sim:=none", "once:=true", *BRISK, *arguments])
 
 
 def assert_arrives(peer, controller, process, goal):

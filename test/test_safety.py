@@ -164,6 +164,7 @@ def test_a_poor_arm_keeps_to_the_path_arrives_and_does_not_creep(command, model,
     borne = rig.columns()[2][round(1.0 / rig.dt) :]  # the first command lets a drooping arm dip
     assert off(rig.hands(borne[::5]), ideal.hands(usual)).max() < 0.02
     arrived = rig.run(6.0).robot.arm.positions
+    rig.dt = 0.05  # nothing is commanded any more, so the minute can pass in longer ticks
     assert np.abs(rig.run(60.0).robot.arm.positions - arrived).max() < 1e-4
     assert np.linalg.norm(np.diff(rig.hands([usual[-1], arrived]), axis=0)) < 0.005
 
@@ -171,7 +172,7 @@ def test_a_poor_arm_keeps_to_the_path_arrives_and_does_not_creep(command, model,
 @every_mode
 def test_changes_of_goal_and_speed_and_a_stop_keep_within_the_limits(model, state, command):
     limits = {"max_joint_jerk": 60.0, "max_linear_jerk": 30.0, "max_angular_jerk": 100.0}
-    rig = Rig(model, state=state, command=command, **limits).start().run(1.5)
+    rig = Rig(model, state=state, command=command, rate=100, **limits).start().run(1.5)
     controller, goal = rig.controller, rig.model.goal - 0.04 * np.eye(7)[1]
     for controller.speed in (10.0, 0.05, 3.0, 1.0):
         rig.run(0.3)
@@ -245,9 +246,9 @@ def test_ticks_that_come_too_often_do_not_speed_the_arm_up():
 @pytest.mark.parametrize("command", ["joint_velocity", "joint_position", "pose"])
 def test_orientation_stays_in_step_when_the_angular_limit_is_halved(command):
     def poses(**limit):
-        rig = Rig("g1_pour", command=command, **limit).start()
+        rig = Rig("g1_pour", command=command, rate=100, **limit).start()
         assert rig.finish().state == "reached"
-        return rig, [rig.robot.hand(q) for q in rig.columns()[2][round(1.5 / rig.dt) :: 2]]
+        return rig, [rig.robot.hand(q) for q in rig.columns()[2][round(1.5 / rig.dt) :]]
 
     usual, path = poses(max_angular_speed=0.4)
     slow, slowed = poses(max_angular_speed=0.2)

@@ -117,7 +117,7 @@ def test_a_start_outside_the_audited_box_is_refused(model, joint, reason):
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
-        ({"nan": True, "duration": 0.004}, "no usable number|holds NaN"),
+        ({"nan": True, "duration": 0.011}, "no usable number|holds NaN"),
         ({"bias": 0.15}, "jumps by"),
         ({"freeze": True}, "repeats unchanged"),
         ({"delay": 0.3}, "stale"),
@@ -125,7 +125,7 @@ def test_a_start_outside_the_audited_box_is_refused(model, joint, reason):
 )
 def test_a_bad_state_brakes_and_stays_stopped(model, state, command, fault, reason):
     scenario = Scenario(states=[{"start": 2.0, "duration": 1.0} | fault])
-    rig = Rig(model, scenario, state=state, command=command, autostart=True)
+    rig = Rig(model, scenario, state=state, command=command, autostart=True, rate=100)
     rig.began = rig.now
     status = rig.run(3.8).controller.status
     assert (status.state, rig.controller.commanding) == ("fault", False)

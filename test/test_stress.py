@@ -27,7 +27,9 @@ def test_every_shipped_model_passes_on_its_own_robot(model, tmp_path):
 
 @pytest.mark.parametrize("mode", ["command:=twist", "command:=pose", "command:=pose state:=pose"])
 def test_cartesian_commands_can_be_stressed_too(mode, tmp_path):
-    code, report = stress(tmp_path, "panda_place", *mode.split(), "-n", "3", "--jobs", "1")
+    code, report = stress(
+        tmp_path, "panda_place", *mode.split(), "rate:=100", "-n", "3", "--jobs", "1"
+    )
     assert code == 0
     assert "linear jerk" in report["episodes"][0]["loads"]
 
