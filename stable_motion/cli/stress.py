@@ -45,7 +45,8 @@ def run(args: Namespace) -> int:
             f"Give --episodes from 1 to {_MAX_EPISODES:,}, and --jobs of 1 or more."
         )
     given = SIMULATED | parameters(assignments(args.arguments)) | {"model": args.model}
-    given.setdefault("robot", _robot_of(args.model))
+    if "robot" not in given:
+        given["robot"] = _robot_of(args.model)
     settings = configure(given | {"autostart": False}, Settings)
     name = args.output.removesuffix(".json").removesuffix(".png")
     trial = f"{name}.{os.getpid()}.trial"  # better to know now than after the episodes

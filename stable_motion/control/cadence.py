@@ -15,7 +15,7 @@ class Cadence:
         ticks: How many there were since the run began.
     """
 
-    def __init__(self, settings: Settings, now: float = 0.0) -> None:
+    def __init__(self, settings: Settings, now: float) -> None:
         self._period = 1.0 / settings.rate
         longest = 0.0 if settings.commands_position else _LONGEST_VELOCITY_STEP
         self._most = max(2, round(longest * settings.rate))

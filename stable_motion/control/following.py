@@ -33,13 +33,12 @@ class Following:
         # Since its value last changed at all: the time, and the command's way.
         self._repeated = self._unanswered = zero
         self._borne = drive.droop  # the droop when the axis last moved
-        self._suspect = False
         self._governor = Governor(len(zero))
         sensor.begin()
 
     def let_go(self) -> None:
         """The run ends for another reason. If the arm seems held, leave only what bears it."""
-        if self._suspect:
+        if self._drive.stuck is not None:
             self._drive.drop_lead(self._measured, self._borne)
 
     def judge(self, measured: Any, dt: float) -> Verdict | None:
@@ -90,8 +89,7 @@ class Following:
         self._asked, self._still = stayed * (self._asked + sent), stayed * (self._still + dt)
         self._borne = np.where(stayed, self._borne, self._drive.droop)
         stuck = (self._still > _STUCK) & (taut | (np.abs(self._asked) > 2.0 * band))
-        self._suspect = bool(stuck.any())
-        self._drive.stuck = stuck if self._suspect else None
+        self._drive.stuck = stuck if stuck.any() else None
         still = self._still >= self._settings.hold_timeout
         asked = np.abs(self._asked) > band * _ASKED / _STILL
         # While other joints move, a position also travels to take up a changing droop.

@@ -30,8 +30,9 @@ def check() -> ConfiguredNode[SceneSettings]:
         Controller(model, settings, urdf)
     simulation_of(settings)
     if settings.disturbance:
+        tree = Tree(urdf)
         for link in read_scenario(settings.disturbance).wrenches(0.0, settings.tip_frame):
-            Tree(urdf).check_link(link)
+            tree.check_link(link)
     if settings.picture:
         from stable_motion.evaluate.plots import picture_format
 

@@ -25,8 +25,9 @@ def exceeded(peaks: dict[str, float]) -> list[str]:
 def loads(loop: Loop) -> dict[str, float]:
     """The peak of each limited quantity, over its limit. The arm is at rest before and after."""
     settings, arm, result = loop.settings, loop.robot.kinematics, {}
-    _, commands, positions = loop.columns()
-    series = np.pad(velocities(loop), ((2, 2), (0, 0)))
+    times, commands, positions = loop.columns()
+    speeds = velocities(loop)
+    series = np.pad(speeds, ((2, 2), (0, 0)))
     for order in _ORDERS:
         if settings.commands_joints:
             limit = arm.per_joint(
@@ -45,11 +46,11 @@ def loads(loop: Loop) -> dict[str, float]:
         shares = 1.0 + 2.0 * beyond / (arm.upper - arm.lower)[~arm.continuous]
         allowed = np.maximum(1.0, np.minimum.accumulate(shares))  # a start outside may come back
         result["joint range"] = float((shares / allowed).max(initial=0.0))
-        result["lead"] = _lead(loop, commands, positions)
+        result["lead"] = _lead(loop, times[1:], commands, positions)
     if (tool := loop.controller.arm) and tool.has_tip:
         every = max(1, round(0.01 / loop.dt))
         postures = commands if settings.commands_position else positions
-        moving = zip(postures[::every], velocities(loop)[::every], strict=False)
+        moving = zip(postures[::every], speeds[::every], strict=False)
         twists = np.array([tool.tool(q)[1].dot(v) for q, v in moving])
         result |= _hand_loads(loop, twists, "speed")
     return result
@@ -76,13 +77,13 @@ def _hand_loads(loop: Loop, twists: Array, order: str) -> dict[str, float]:
     }
 
 
-def _lead(loop: Loop, commands: Array, positions: Array) -> float:
+def _lead(loop: Loop, times: Array, commands: Array, positions: Array) -> float:
     """The largest lead that lasted, and that the command was not giving back.
 
     A push can move the arm faster than the command may follow, so a large lead alone is no fault.
     """
     ahead = (commands - positions)[1:]
-    times, lasting = loop.columns()[0][1:], np.abs(ahead)
+    lasting = np.abs(ahead)
     for fault in loop.scenario.states:  # by this much the sensor misplaces the arm
         lasting -= (abs(fault.bias) + 2.0 * fault.noise) * np.c_[list(map(fault.covers, times))]
     size = round(_CATCH_UP / loop.dt) | 1
