@@ -35,7 +35,7 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/stable_motion"]),
         (SHARE, ["package.xml"]),
         (f"{SHARE}/launch", glob("launch/*.launch.py")),
-        (f"{SHARE}/config", glob("config/*.yaml")),
+        (f"{SHARE}/config", glob("config/*.*")),
         (f"{SHARE}/config/disturbances", glob("config/disturbances/*.yaml")),
         (f"{SHARE}/config/controllers", glob("config/controllers/*.yaml")),
         (f"{SHARE}/models", glob("models/*.onnx")),

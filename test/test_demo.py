@@ -86,6 +86,8 @@ def test_ctrl_c_leaves_no_process_and_no_traceback():
     with Peer(SIM_DOMAIN) as observer, running(DEMO) as process:
         observer.reaches("running")
         children = psutil.Process(process.pid).children()
+        # Opening one of Fast DDS's shared-memory ports can stall a publisher until states go stale.
+        assert not [m for c in children for m in c.memory_maps() if "fastrtps_port" in m.path]
         for member in (process, *children):
             member.send_signal(signal.SIGINT)
         assert process.wait(30) != 0

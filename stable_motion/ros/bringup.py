@@ -5,6 +5,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import yaml
 
 from stable_motion.errors import StableMotionError, unknown
-from stable_motion.files import find, read_bytes
+from stable_motion.files import find, read_bytes, shipped
 from stable_motion.ros.arguments import (
     ARGUMENTS,
     PARAMETERS,
@@ -25,6 +26,7 @@ from stable_motion.ros.arguments import (
 
 _SIMULATORS = {"mujoco": "mujoco_sim", "gazebo": "gazebo_bridge"}
 _VELOCITIES = ("joint_velocity", "twist")
+_TO_JOIN = ("ROS_DOMAIN_ID", "ROS_AUTOMATIC_DISCOVERY_RANGE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 # Whatever could send a simulation's traffic off this machine, or to the shell's own robots.
 _DISCOVERY_SETTINGS = re.compile(
@@ -130,10 +132,8 @@ def _simulation(given: Mapping[str, str], environment: Mapping[str, str]) -> Pla
     remaps = [f"{topic}:={behind_injector(topic)}" for topic in relayed]
     processes.append(nodes.process(_SIMULATORS[given["sim"]], scene, *remaps))
     isolated = isolate(environment, given.get("domain", ""))
-    notice = (
-        "Simulating on this machine only. To join from another terminal: export "
-        f"ROS_DOMAIN_ID={isolated['ROS_DOMAIN_ID']} ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST"
-    )
+    exports = " ".join(f"{name}={shlex.quote(isolated[name])}" for name in _TO_JOIN)
+    notice = f"Simulating on this machine only. To join from another terminal: export {exports}"
     return Plan(nodes.process("preflight", scene), processes, isolated, notice)
 
 
@@ -152,6 +152,7 @@ def isolate(environment: Mapping[str, str], domain: str = "") -> dict[str, str]:
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
         "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
         "SKIP_DEFAULT_XML_FILE": "1",
+        "FASTRTPS_DEFAULT_PROFILES_FILE": str(shipped("config") / "simulation_dds.xml"),
     }
 
 

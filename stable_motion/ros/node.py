@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -87,6 +88,8 @@ def run(make_node: Callable[[], ConfiguredNode[Any]]) -> int:
     """Spin a node until it sets its exit code or is told to end; return the process's code."""
     # rclpy's own handlers would shut the context down before a stop could be sent.
     told = catch_endings()
+    # Over Fast DDS's shared memory, a process that joins can hold `publish` up for 333 ms.
+    os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
