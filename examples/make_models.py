@@ -49,6 +49,10 @@ RAISE = [
     [-0.3, -0.7, -0.3, 0.1, 0.3, -0.1, -0.2],
     [-0.7, -0.45, -0.1, -0.4, 0.6, -0.3, 0.0],
 ]
+# Raise it likewise, swing the forearm from side to side, and let it hang as it did.
+INWARDS = [-0.6, -0.55, 0.05, -0.35, 0.6, -0.2, 0.15]
+OUTWARDS = [-0.6, -0.55, -0.6, -0.35, 0.6, -0.2, -0.2]
+WAVE = [*RAISE[:3], *[INWARDS, OUTWARDS] * 2, INWARDS, *RAISE[2::-1]]
 # Lift, carry and set down, as postures of the joints in each robot's file.
 TALOS_PLACE = [
     [-0.1, -0.45, -0.2, -1.25, 0.0, 0.0, 0.0],
@@ -103,6 +107,7 @@ def motions():
         "g1_reach": ("g1", "sfmds_hard", [REACH_OUTSIDE, REACH_INSIDE], *position),
         "g1_place": ("g1", "gmr_sontag", [PLACE], *pose),
         "g1_raise": ("g1", "gmr_sontag", [RAISE], *joints),
+        "g1_wave": ("g1", "sfmds_hard", [WAVE], [0.02] * 7, *joints[1:]),
         "g1_left_place": ("g1_left", "gmr_sontag", [mirrored], *pose),
         "talos_place": ("talos", "gmr_sontag", *carried("talos", TALOS_PLACE)),
         "panda_place": ("panda", "gmr_sontag", *carried("panda", PANDA_PLACE)),
@@ -122,7 +127,8 @@ def main():
         folder = args.recordings / name
         folder.mkdir(parents=True, exist_ok=True)
         for take in range(6):
-            times, states = record(np.array(routes[take % len(routes)]), scatter, 5.0, random)
+            waypoints = np.array(routes[take % len(routes)])
+            times, states = record(waypoints, scatter, max(5.0, 1.5 * len(waypoints) - 2.5), random)
             rows = np.column_stack([times, convert(states)])
             path = folder / f"demo_{take}.csv"
             np.savetxt(path, rows, "%.6f", ",", header=f"t,{columns}", comments="")

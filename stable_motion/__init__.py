@@ -11,16 +11,26 @@ from stable_motion.errors import StableMotionError
 
 if TYPE_CHECKING:
     from stable_motion.demos.demonstrations import Demonstrations
-    from stable_motion.demos.read import read_demos
+    from stable_motion.demos.read import read_demos, read_motions
     from stable_motion.learn.fit import fit
     from stable_motion.model import Model, Motion, load
 
 __version__ = "0.1.0"
-__all__ = ["Demonstrations", "Model", "Motion", "StableMotionError", "fit", "load", "read_demos"]
+__all__ = [
+    "Demonstrations",
+    "Model",
+    "Motion",
+    "StableMotionError",
+    "fit",
+    "load",
+    "read_demos",
+    "read_motions",
+]
 
 _MODULES = {
     "Demonstrations": "demos.demonstrations",
     "read_demos": "demos.read",
+    "read_motions": "demos.read",
     "fit": "learn.fit",
     "Model": "model",
     "Motion": "model",

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 _EXTRAS = {
     "train": ("torch", "onnx", "sklearn"),
-    "ros": ("rclpy",),
+    "ros": ("rclpy", "pinocchio"),
     "sim": ("mujoco",),
 }
 
@@ -31,3 +31,10 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> StableMotionErro
     close = get_close_matches(str(name), names, n=3) if len(names) > 12 else []
     advice = f"Did you mean {' or '.join(close)}?" if close else f"Choose from: {', '.join(names)}."
     return StableMotionError(f"Unknown {kind} {name!r}. {advice}")
+
+
+def listed(names: Iterable[str], most: int = 12, separator: str = ", ") -> str:
+    """Names for a message, cut short if there are many."""
+    every = [name[:1000] for name in names]
+    rest = f" and {len(every) - most} more" if len(every) > most else ""
+    return separator.join(every[:most]) + rest

@@ -1,6 +1,7 @@
 """Write files atomically, and find the models and configuration that ship with the package."""
 
 import os
+import re
 from pathlib import Path
 
 from stable_motion.errors import StableMotionError
@@ -12,6 +13,11 @@ def as_path(name: PathLike) -> Path:
     if not isinstance(name, str | os.PathLike):
         raise StableMotionError(f"Expected the name of a file, and got {name!r:.60}.")
     return Path(os.path.expanduser(name))
+
+
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return re.sub(r"^(?=[=+\-@\t\r])", "'", text)
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:
@@ -32,11 +38,16 @@ def write_atomically(path: PathLike, content: bytes) -> None:
         raise StableMotionError(f"Cannot write {path}: {error.strerror}.") from None
 
 
+def check_bytes(what: object, size: int, limit: int) -> None:
+    if size > limit:
+        allowed = f"{limit // 2**30} GB" if limit >= 2**30 else f"{limit // 2**20} MB"
+        raise StableMotionError(f"{what} is over the limit of {allowed}.")
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     """The content of a file of at most `limit` bytes."""
     try:
-        if path.stat().st_size > limit:
-            raise StableMotionError(f"{path} is over the limit of {limit // 2**20} MB.")
+        check_bytes(path, path.stat().st_size, limit)
         return path.read_bytes()
     except OSError as error:
         raise StableMotionError(f"Cannot read {path}: {error.strerror}.") from None

@@ -8,9 +8,10 @@ import onnxruntime as ort
 from numpy.typing import ArrayLike
 
 from stable_motion import model_file
-from stable_motion.arrays import Array
+from stable_motion.arrays import Array, as_array
 from stable_motion.errors import StableMotionError
 from stable_motion.files import PathLike, find, read_bytes, write_atomically
+from stable_motion.leash import Leash
 from stable_motion.spaces import SPACES
 from stable_motion.variations import Variations
 
@@ -20,7 +21,11 @@ _MAX_ROLLOUT_NUMBERS = 500_000_000
 
 
 class Model:
-    """A learned motion. Get one from `fit` or `load`; threads may share it."""
+    """A learned motion. Get one from `fit` or `load`; threads may share it.
+
+    The graph steps points: a state's `dimension` coordinates in the chart and then, for a motion
+    that retraces itself, its progress. `taught_paths` and `box` are in the chart alone.
+    """
 
     def __init__(self, graph: bytes, metadata: model_file.Metadata) -> None:
         self.graph = graph
@@ -28,7 +33,9 @@ class Model:
         self.geometry = SPACES[metadata.space](np.array(metadata.goal))
         self.size = len(metadata.goal)
         self.max_dt = metadata.duration / _STEPS_PER_DURATION
-        self.taught_paths = [np.array(path) for path in metadata.demonstrations]  # in the chart
+        self.dimension = len(self.geometry.weights)
+        self.taught_paths = list(np.array(metadata.demonstrations)[..., : self.dimension])
+        self.box = np.array(metadata.box)[:, : self.dimension]
         self.variations = Variations(metadata, self.geometry)
         options = ort.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -64,19 +71,30 @@ class Model:
         """How many different routes were taught; they are numbered from 0."""
         return self.variations.count
 
+    @property
+    def has_progress(self) -> bool:
+        """Whether a motion carries a progress coordinate, as one that retraces itself must."""
+        return self.metadata.progress
+
     def save(self, path: PathLike) -> None:
         write_atomically(path, model_file.pack(self.graph, self.metadata))
 
     def start(
-        self, x0: ArrayLike, seed: int | None = None, *, route: int | None = None
+        self,
+        x0: ArrayLike,
+        seed: int | None = None,
+        *,
+        route: int | None = None,
+        progress: float | None = None,
     ) -> "Motion":
         """Begin one execution at a state.
 
         Without a `seed` it is the typical motion on the route taught nearest. A `seed` draws one of
-        the routes taught near there, and a variation on it. `route` fixes the route.
+        the routes taught near there, and a variation on it. `route` fixes the route, and `progress`
+        where in the motion to begin.
         """
         points, variations = self._begin(self.state(x0, "The start")[None], seed, route)
-        return Motion(self, points[0], variations[0])
+        return Motion(self, self._at_progress(points, progress)[0], variations[0])
 
     def rollout(
         self,
@@ -105,12 +123,17 @@ class Model:
             before = points
             for _ in range(count):
                 points = self.advance(points, step, variations)[0]
-            states[:, index + 1] = self.geometry.step_from(states[:, index], before, points)
+            move = before[:, : self.dimension], points[:, : self.dimension]
+            states[:, index + 1] = self.geometry.step_from(states[:, index], *move)
         return states
 
-    def lyapunov(self, states: ArrayLike) -> Array:
-        """V at (n, size) states, each on the branch that a motion starting there would take."""
-        return self.advance(self.locate(self._rows(states, "`states`")), 0.0)[1]
+    def lyapunov(self, states: ArrayLike, *, progress: ArrayLike | None = None) -> Array:
+        """V at (n, size) states, on the branch and at the progress of a motion that starts there.
+
+        `progress`, one number or (n,), takes the place of the latter.
+        """
+        points = self.locate(self._rows(states, "`states`"))
+        return self.advance(self._at_progress(points, progress), 0.0)[1]
 
     def advance(
         self, points: Array, dt: float, variations: Array | None = None
@@ -129,7 +152,7 @@ class Model:
 
     def locate(self, states: Array) -> Array:
         """Chart (n, size) states, each on the branch that the typical motion from there takes."""
-        if self.space == "euclidean":
+        if self.space == "euclidean" and not self.has_progress:
             return self.geometry.chart(states)
         return self.variations.begin(states)[0]
 
@@ -156,6 +179,20 @@ class Model:
                 f"`route` is {route!r}; this model's routes are 0 to {self.routes - 1}."
             )
         return self.variations.begin(states, seed, route)
+
+    def _at_progress(self, points: Array, progress: ArrayLike | None) -> Array:
+        if progress is None:
+            return points
+        if not self.has_progress:
+            raise StableMotionError("This model has no progress coordinate; leave `progress` out.")
+        values = as_array(progress, "`progress`")
+        if values.shape not in ((), (len(points),)) or not (np.abs(values) < 1e6).all():
+            raise StableMotionError(
+                "`progress` must be one finite number, or one for each state; it runs from 1.5 "
+                "or more at the start to 0 at the end."
+            )
+        points[:, -1] = values * self.metadata.reach
+        return points
 
     def _rows(self, values: ArrayLike, what: str) -> Array:
         states = np.atleast_2d(self.geometry.checked(values, self.size, what))
@@ -189,7 +226,10 @@ class Motion:
                 self._binding.bind_output if name in ("x_next", "v") else self._binding.bind_input
             )
             bind(name, "cpu", 0, np.float64, buffer.shape, buffer.ctypes.data)
-        self._before, self._after = buffers["x"][0], buffers["x_next"][0]
+        self._input, self._output = buffers["x"][0], buffers["x_next"][0]
+        self._before, self._after = self._input[: model.dimension], self._output[: model.dimension]
+        self._leash = Leash(model.dimension, model.metadata.reach) if model.has_progress else None
+        self._from = point.copy()  # where the last step began, which a leash needs
         self._dt, self._value = buffers["dt"], buffers["v"][0]
         self._session.run_with_iobinding(self._binding)
 
@@ -201,6 +241,16 @@ class Motion:
     def point(self) -> Array:
         """Where the last step ended, in the chart."""
         return self._after.copy()
+
+    @property
+    def progress(self) -> float | None:
+        """After the last step: from 1.5 or more to 0 at the end. None if the model has none."""
+        return float(self._output[-1]) / self._model.metadata.reach if self._leash else None
+
+    @property
+    def remaining(self) -> float:
+        """The distance from the last step's end to the goal, in the chart, progress included."""
+        return math.hypot(*self._output.tolist())
 
     def step(self, x: ArrayLike, dt: float) -> Array:
         """The state `dt` seconds after the measured state `x`, wherever a push has left it."""
@@ -218,9 +268,14 @@ class Motion:
         """Step into `_after`, and return the chart point that was stepped from."""
         count, self._dt[0] = self._model.split(dt)
         self._before[:] = before = self._geometry.chart(state, self._after)
+        if self._leash:
+            step = self._output - self._from
+            share = self._leash.share(step[:-1], before - self._from[:-1])
+            self._input[-1] = self._from[-1] + share * step[-1]
+            self._from = self._input.copy()
         self._session.run_with_iobinding(self._binding)
         for _ in range(count - 1):
-            self._before[:] = self._after
+            self._input[:] = self._output
             self._session.run_with_iobinding(self._binding)
         return before
 
@@ -230,7 +285,9 @@ def load(path: PathLike) -> Model:
     file = find(path, "model", "models", ".onnx")
     graph, metadata = model_file.unpack(read_bytes(file, model_file.MAX_BYTES), str(file))
     try:
-        return Model(graph, metadata)
+        model = Model(graph, metadata)
+        model.start(model.goal)  # fails if the graph's inputs are not those that were described
+        return model
     except Exception as error:  # ONNX Runtime's errors share no narrower base
         raise StableMotionError(
             f"ONNX Runtime {ort.__version__} cannot run {file}: {error}. Try a newer onnxruntime."

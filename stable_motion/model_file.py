@@ -9,7 +9,7 @@ import json
 import re
 from typing import Any, Literal
 
-from pydantic import PositiveFloat
+from pydantic import PositiveFloat, model_validator
 
 from stable_motion.errors import StableMotionError
 from stable_motion.schema import Record
@@ -47,6 +47,7 @@ class Metadata(Record):
     names: list[str] | None
     base_frame: str = ""
     tip_frame: str = ""
+    progress: bool = False
     goal: list[float]
     starts: list[list[float]]
     demonstrations: list[list[list[float]]]
@@ -62,6 +63,24 @@ class Metadata(Record):
     seed: int
     weights: dict[str, Any]
     audit: Audit | None = None
+
+    @model_validator(mode="after")
+    def _sizes_agree(self) -> "Metadata":
+        size, turns = len(self.goal), {"rotation": 4, "pose": 7}.get(self.space)
+        columns, paths = size - bool(turns) + self.progress, self.demonstrations
+        points = [*self.box, *self.workspace, *(point for path in paths for point in path)]
+        agree = (
+            size == (turns or max(size, 1))
+            and {len(state) for state in [*self.starts, self.names or self.goal]} == {size}
+            and {len(point) for point in points} == {columns}
+            and len({len(path) for path in paths}) == 1
+            and min(len(paths[0]) - 1, len(self.starts)) > 0
+            and len(self.routes) == len(self.shares) == len(paths)
+            and set(self.routes) == set(range(len(set(self.routes))))
+        )
+        if not agree:
+            raise ValueError("the sizes of its goal, demonstrations, routes and box do not agree")
+        return self
 
 
 def pack(graph: bytes, metadata: Metadata) -> bytes:
@@ -81,7 +100,7 @@ def unpack(content: bytes, source: str) -> tuple[bytes, Metadata]:
     try:
         values = json.loads(body[entries[-1].end() :])
         newer = values["format_version"] > FORMAT_VERSION
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise StableMotionError(f"{source} has unreadable metadata. Train it again.") from None
     if newer:
         raise StableMotionError(

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import settings
+from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 import stable_motion as sm
@@ -40,16 +41,27 @@ def taught(space, count=3):
     for _ in range(count):
         arc = left * (np.array([1.0, 0.2, 0.1]) + random.normal(0.0, 0.03, 3))
         arc += np.sin(np.pi * left) * [0.0, 0.35, 0.1]
-        turn = (Rotation.from_rotvec(3.6 * arc) * Rotation.from_rotvec([0.3, -1.0, 0.5])).as_quat()
-        states.append(
-            {
-                "euclidean": 0.2 * arc[:, :2] + [0.4, -0.1],
-                "torus": (4.0 * arc[:, :2] + [2.0, -3.0] + np.pi) % (2 * np.pi) - np.pi,
-                "rotation": turn,
-                "pose": np.hstack([0.4 * arc + [0.3, 0.0, 0.2], turn]),
-            }[space]
-        )
+        states.append(in_space(space, arc))
     return sm.Demonstrations([times] * count, states, space)
+
+
+def waved(space):
+    """One demonstration that goes out, swings to and fro twice, and comes back the way it went."""
+    times = np.linspace(0.0, 6.0, 400)
+    swings = [[0.6, 0.2, 0.1], [0.6, -0.2, 0.1]] * 2
+    waypoints = [[0.0] * 3, [0.4, 0.1, 0.0], *swings, [0.4, 0.1, 0.0], [0.0] * 3]
+    path = CubicSpline(np.linspace(0.0, 6.0, 8), waypoints, bc_type="clamped")(times)
+    return sm.Demonstrations([times], [in_space(space, path)], space)
+
+
+def in_space(space, path):
+    turn = (Rotation.from_rotvec(3.6 * path) * Rotation.from_rotvec([0.3, -1.0, 0.5])).as_quat()
+    return {
+        "euclidean": 0.2 * path[:, :2] + [0.4, -0.1],
+        "torus": (4.0 * path[:, :2] + [2.0, -3.0] + np.pi) % (2 * np.pi) - np.pi,
+        "rotation": turn,
+        "pose": np.hstack([0.4 * path + [0.3, 0.0, 0.2], turn]),
+    }[space]
 
 
 def difference(space, to, start):

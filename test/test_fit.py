@@ -92,15 +92,6 @@ def test_training_keeps_every_tensor_on_its_device(method):
     assert {weight.device.type for weight in field.state_dict().values()} == {"meta"}
 
 
-@pytest.mark.parametrize("method", ["sfmds_hard", "gmr_sontag"])
-def test_a_motion_that_no_field_can_follow_is_refused(method):
-    times = np.linspace(0.0, 4.0, 300)
-    angle = 3.0 * np.pi * times / 4.0
-    eight = np.column_stack([np.cos(angle), np.sin(2.0 * angle)])
-    with pytest.raises(sm.StableMotionError, match="crosses or retraces"):
-        sm.fit(sm.Demonstrations([times], [eight]), method, steps=100)
-
-
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -35,11 +35,11 @@ durations = st.floats(-6.0, 3.0).map(lambda power: 10.0**power)
 
 
 @cache
-def model_with(space, method, weights, confined=False):
+def model_with(space, method, weights, confined=False, retraces=False):
     if weights == "trained":
         return trained(space, method)
     demos = clean(taught(space))
-    samples = sample(demos)
+    samples = sample(demos, retraces=retraces)
     if confined:
         corners = samples.x.min(axis=(0, 1)) - 0.01, samples.x.max(axis=(0, 1)) + 0.01
         samples = sample(demos, workspace=samples.space.readable(samples.reach * np.array(corners)))
@@ -57,7 +57,7 @@ def points_around(model, seed, count=64):
     sizes = model.metadata.reach * 10.0 ** random.uniform(-6.0, 2.0, (count, 1))
     noise = random.normal(size=(count, model.variations.size))
     noise *= 10.0 ** random.uniform(-1.0, 2.0, (count, 1))
-    return sizes * random.normal(size=(count, len(model.geometry.weights))), noise
+    return sizes * random.normal(size=(count, len(model.metadata.box[0]))), noise
 
 
 @proved
@@ -76,6 +76,18 @@ def test_v_falls_over_every_step(space, method, weights, seed, dt):
     # psi(x) - psi(0) is a difference of numbers near 1, so its rounding error is absolute.
     rounding = 0.0 if method == "gmr_sontag" else 1e-13 * np.sqrt(before)
     assert (model.advance(after, 0.0)[1] <= allowed * (1.0 + 1e-12) + rounding).all()
+
+
+@pytest.mark.parametrize("method", ["sfmds_hard", "gmr_sontag"])
+@settings(max_examples=20)
+@given(seed=seeds, dt=durations)
+def test_v_falls_with_a_progress_coordinate_too(space, method, seed, dt):
+    model = model_with(space, method, 0.3, retraces=True)
+    points, noise = points_around(model, seed)
+    after, before = model.advance(points, dt, noise)
+    allowed = np.exp(-model.metadata.decay_rate * dt) * before * (1.0 + 1e-12)
+    assert points.shape[1] == model.dimension + 1
+    assert (model.advance(after, 0.0)[1] <= allowed + 1e-13 * np.sqrt(before)).all()
 
 
 @pytest.mark.parametrize(("method", "weights"), [*PROVED, ("sfmds_soft", 1.0)])

@@ -1,13 +1,20 @@
 """Audit a model again; the exit code is 1 if it fails."""
 
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING, Any
 
+from stable_motion.cli.reading import add_reading_options, describe, read
 from stable_motion.errors import StableMotionError
+
+if TYPE_CHECKING:
+    from stable_motion import Demonstrations, Model
+    from stable_motion.arrays import Array
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("model", help="a model file, or a shipped one's name")
     parser.add_argument("recordings", nargs="*", help="compare with these, not the model's own")
+    add_reading_options(parser)
 
 
 def run(args: Namespace) -> int:
@@ -16,18 +23,36 @@ def run(args: Namespace) -> int:
 
     model, taught = sm.load(args.model), None
     if args.recordings:
-        demos = sm.read_demos(args.recordings, model.space)
-        columns = list(demos.names or ())
-        names = model.names or columns
-        if demos.size != model.size or set(names) != set(columns):
-            raise StableMotionError(
-                f"The recordings have columns {', '.join(columns)}, but the model has "
-                f"{', '.join(model.names or [str(model.size)])}."
-            )
-        order = [columns.index(name) for name in names]
-        taught = [model.geometry.chart_path(states[:, order]) for states in demos.states]
+        motions = read(args, **_as_taught(model, args))
+        demos = min(motions, key=lambda each: (_charted(model, each)[0][-1] ** 2).sum())
+        print(describe(demos))
+        taught = _charted(model, demos)
     result = audit(model, taught)
     about = model.metadata
     print(f"{about.method} in {about.space} space; convergence is {about.convergence}.")
     print(report(result))
     return 0 if result.passed else 1
+
+
+def _as_taught(model: "Model", args: Namespace) -> dict[str, Any]:
+    """The options that the model implies."""
+    about, names = model.metadata, model.names or []
+    if args.urdf:
+        frames = {"base_frame": about.base_frame, "tip_frame": about.tip_frame}
+        return {"space": model.space, **frames}
+    if model.space == "euclidean" and names and set(names) <= set("xyz"):
+        return {"space": "position"}
+    of_joints = not model.geometry.columns and not set(names) <= set("xyz")
+    return {"space": model.space, "joints": names if of_joints and not args.columns else None}
+
+
+def _charted(model: "Model", demos: "Demonstrations") -> "list[Array]":
+    columns = [name.casefold() for name in demos.names or ()]
+    names = [name.casefold() for name in model.names or columns]
+    if demos.size != model.size or set(names) != set(columns):
+        raise StableMotionError(
+            f"The recordings have columns {', '.join(demos.names or ())}, but the model has "
+            f"{', '.join(model.names or [str(model.size)])}."
+        )
+    order = [columns.index(name) for name in names]
+    return [model.geometry.chart_path(states[:, order]) for states in demos.states]

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -29,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> int:
     import stable_motion as sm
     from stable_motion.evaluate.trajectory import timed_trajectory
-    from stable_motion.files import write_atomically
+    from stable_motion.files import as_cell, write_atomically
 
     if Path(args.output).suffix.lower() == ".onnx":
         raise StableMotionError(f"{args.output} is a model's name; give a .csv file to write.")
@@ -40,8 +39,7 @@ def run(args: Namespace) -> int:
     names = model.names or [f"x{column}" for column in range(model.size)]
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    # A spreadsheet would run a heading that starts like a formula.
-    writer.writerow(["t", *(re.sub(r"^(?=[=+\-@\t\r])", "'", name) for name in names)])
+    writer.writerow(["t", *map(as_cell, names)])
     writer.writerows([f"{i * args.dt:.9g}", *state] for i, state in enumerate(states.tolist()))
     write_atomically(args.output, text.getvalue().encode())
     print(f"Saved {args.output}: {len(states)} states over {(len(states) - 1) * args.dt:.2f} s.")

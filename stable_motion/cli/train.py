@@ -2,21 +2,31 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stable_motion.cli.arguments import accept_negative_lists, numbers
+from stable_motion.cli.reading import add_reading_options, describe, read
 from stable_motion.errors import StableMotionError
+
+if TYPE_CHECKING:
+    from stable_motion import Demonstrations, Model
+
+_RETRACES = {"auto": None, "yes": True, "no": False}
 
 
 def configure(parser: ArgumentParser) -> None:
     accept_negative_lists(parser)
-    parser.add_argument("recordings", nargs="+", help="CSV or LASA .mat files, or folders of them")
+    parser.add_argument("recordings", nargs="+", help="bags, tables or arrays, or folders of them")
     parser.add_argument(
-        "-o", "--output", required=True, metavar="MODEL.onnx", help="a .png is saved beside it"
+        "-o",
+        "--output",
+        required=True,
+        metavar="MODEL.onnx",
+        help="a .png is saved beside it; --split saves MODEL_1.onnx and so on",
     )
     parser.add_argument(
         "--method", default="sfmds_hard", help="%(default)s (default), sfmds_soft or gmr_sontag"
     )
-    parser.add_argument("--space", help="torus for continuous joints; otherwise found from columns")
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     parser.add_argument(
         "--workspace",
@@ -24,30 +34,40 @@ def configure(parser: ArgumentParser) -> None:
         metavar="BOUNDS",
         help="a box that motions stay in: each column's least value, then each one's greatest",
     )
-    for end in ("base", "tip"):
-        parser.add_argument(
-            f"--{end}-frame",
-            default="",
-            metavar="LINK",
-            help=f"the {end} of the recorded poses; the node then refuses to take another for it",
-        )
+    parser.add_argument(
+        "--retraces",
+        choices=_RETRACES,
+        default="auto",
+        help="whether the motion crosses or retraces itself (default: %(default)s)",
+    )
     parser.add_argument("--device", default="cpu", help="where to train: cpu (default) or cuda")
+    add_reading_options(parser)
 
 
 def run(args: Namespace) -> int:
     output = Path(args.output)
     if output.suffix.lower() != ".onnx":  # also keeps a slip from overwriting a recording
         raise StableMotionError(f"The model's name must end in .onnx, and {output} does not.")
+    models = [_learn(demos, args) for demos in read(args)]
 
+    from stable_motion.evaluate.plots import plot_model, save
+
+    # Only now, so that a refusal cannot leave new motions of a task beside old ones.
+    for number, model in enumerate(models, start=1):
+        path = output.with_stem(f"{output.stem}_{number}") if args.split else output
+        model.save(path)
+        save(plot_model(model), picture := path.with_suffix(".png"))
+        print(f"Saved {path} and {picture}.")
+    return 0
+
+
+def _learn(demos: "Demonstrations", args: Namespace) -> "Model":
     from tqdm import tqdm
 
     import stable_motion as sm
     from stable_motion.evaluate.audit import report
-    from stable_motion.evaluate.plots import plot_model, save
 
-    demos = sm.read_demos(args.recordings, args.space)
-    columns = ", ".join(demos.names or ())
-    print(f"Read {len(demos)} demonstrations in {demos.space} space: {columns}.", *demos.notes)
+    print(describe(demos), flush=True)
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
     with tqdm(desc=args.method, total=1.0, bar_format=layout, leave=False) as bar:
         model = sm.fit(
@@ -55,20 +75,17 @@ def run(args: Namespace) -> int:
             args.method,
             args.seed,
             workspace=args.workspace and numbers(args.workspace),
+            retraces=_RETRACES[args.retraces],
             device=args.device,
             progress=lambda done: bar.update(done - bar.n),
         )
-    frames = {"base_frame": args.base_frame, "tip_frame": args.tip_frame}
-    model.metadata = model.metadata.model_copy(update=frames)
-    model.save(output)
     print(f"The motion takes {model.duration:.1f} s and ends at {model.goal.round(4).tolist()}.")
+    if model.has_progress:
+        print("It carries a progress coordinate, so that it can cross or retrace itself.")
     if model.routes > 1:
         print(f"The demonstrations take {model.routes} routes; a motion's seed picks among them.")
     if model.metadata.convergence == "sampled":
         print("This method has no proof of convergence: the audit is its only evidence.")
     if model.metadata.audit:
         print(report(model.metadata.audit))
-    picture = output.with_suffix(".png")
-    save(plot_model(model), picture)
-    print(f"Saved {output} and {picture}.")
-    return 0
+    return model

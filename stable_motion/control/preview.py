@@ -42,7 +42,7 @@ def preview(model: Model, start: Any, arm: Arm | None, settings: Settings) -> Pr
     path, missed = [], 0.0
     for step in range(_MAX_STEPS):
         error = task.error(drive.in_task(drive.position))
-        arrived = task.tolerances(error) < 1.0
+        arrived = task.tolerances(error) < 1.0 and task.finished
         if (arrived or step % 2 == 0) and (hand := drive.hand(drive.position)) is not None:
             path.append(pin.SE3ToXYZQUAT(hand))
         if arrived:

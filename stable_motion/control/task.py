@@ -19,6 +19,7 @@ from stable_motion.spaces import METRES_PER_RADIAN, Torus
 _APPROACH = 4.0  # 1/s: speed per distance left; any faster, and an arm that lags would overshoot
 _SETTLE = 2.0  # 1/s: how fast the coordinates that a model lacks converge to the goal's
 _BOX_SLACK = 0.01  # of the reach, for a start on a face of the box and a noisy sensor
+_LAST_PROGRESS = 0.05
 _POSITION_NAMES = ["x", "y", "z"]
 
 
@@ -40,11 +41,16 @@ class Task(ABC):
             self._to_model(at), None if seed < 0 else seed, route=self.route
         )
 
+    @property
+    def finished(self) -> bool:
+        """Whether being at the goal is arriving; a wave may start there, or pass through it."""
+        return (self.motion.progress or 0.0) < _LAST_PROGRESS
+
     def beyond_box(self, at: Any) -> str:
         """How far a state is outside the box that the audit covered; empty if it is inside."""
         model = self.model
         point = model.geometry.chart(self._to_model(at), self.motion.point)
-        lower, upper = np.array(model.metadata.box)
+        lower, upper = model.box
         excess = np.maximum(lower - point, point - upper)
         axis = int(excess.argmax())
         if excess[axis] <= _BOX_SLACK * model.metadata.reach:
@@ -89,7 +95,7 @@ class Task(ABC):
         """The model's own velocity. Slowing it is a change of time, which keeps the guarantee."""
         velocity = self.motion.velocity(self._to_model(at), dt * speed)
         pace = math.hypot(*(velocity * self.model.geometry.weights).tolist())
-        gentle = _APPROACH * math.hypot(*self.motion.point.tolist()) / (pace + 1e-300)
+        gentle = _APPROACH * self.motion.remaining / (pace + 1e-300)
         return velocity * min(speed, gentle)
 
 
@@ -98,12 +104,16 @@ class JointTask(Task):
 
     def __init__(self, model: Model, settings: Settings, arm: Arm | None) -> None:
         super().__init__(model, settings)
-        names, joints = model.names or [], settings.joints
+        joints = settings.joints
+        spelt = {
+            name.casefold(): name for name in joints
+        }  # a spreadsheet may have changed the case
+        names = [n if n in joints else spelt.get(n.casefold(), n) for n in model.names or []]
         if set(names) != set(joints) or not names:
             raise StableMotionError(
                 f"The model moves {', '.join(names) or 'unnamed columns'}, but `joints` is "
                 f"{', '.join(joints) or 'empty'}. Train it with columns named as the robot's "
-                "joints, or x y z for the hand."
+                "joints, or x y z for the hand; `train --joints` chooses among them."
             )
         if not settings.commands_joints:
             raise StableMotionError(
@@ -137,7 +147,7 @@ class JointTask(Task):
     def _wind(self) -> None:
         """Count a continuous joint's goal in the turn that has the arm nearest the taught box."""
         if self._at is not None:
-            middle = self.from_model(self._taught_goal + np.mean(self.model.metadata.box, axis=0))
+            middle = self.from_model(self._taught_goal + self.model.box.mean(axis=0))
             turns = np.rint((self._at - middle) / math.tau)
             self.goal = self.goal + math.tau * turns * self._continuous
         self._space = type(self.model.geometry)(self.goal)

@@ -11,9 +11,11 @@ from stable_motion.files import as_path, read_bytes
 
 def read_urdf(settings: Settings) -> str:
     """The text of the URDF that the settings give; empty if they give none."""
-    if not settings.urdf:
-        return settings.robot_description
-    return read_bytes(resolve(settings.urdf), limit=2**25).decode(errors="replace")
+    return read_urdf_file(settings.urdf) if settings.urdf else settings.robot_description
+
+
+def read_urdf_file(address: str) -> str:
+    return read_bytes(resolve(address), limit=2**25).decode(errors="replace")
 
 
 def resolve(address: str) -> Path:

@@ -40,7 +40,8 @@ class Watch:
             self._noise += share * (task.tolerances(surprise) - self._noise)
             error = self._error + share * surprise
         self._error = error
-        self._settled = self._settled + dt if task.tolerances(error) < 1.0 else 0.0
+        there = task.tolerances(error) < 1.0 and task.finished
+        self._settled = self._settled + dt if there else 0.0
         if self._settled >= _SETTLED:
             return "reached", f"{task.describe(error)} from the goal"
 

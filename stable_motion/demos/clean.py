@@ -1,82 +1,81 @@
 """Make recordings fit to learn from: continuous, without idle time, and ending at one goal."""
 
+from copy import copy
+
 import numpy as np
 
 from stable_motion.arrays import Array, arc_length, norm
+from stable_motion.demos import glitches, idle
 from stable_motion.demos.demonstrations import Demonstrations
-from stable_motion.demos.glitches import sound_samples
+from stable_motion.demos.notes import Notes
+from stable_motion.demos.strays import strays
 from stable_motion.errors import StableMotionError
-from stable_motion.spaces import space_named
+from stable_motion.spaces import Space, space_named
 
-_IDLE_RADIUS = 0.002  # of the reach: staying this near the first or last state is idling
-_MAX_END_SCATTER = 0.25  # of the reach: ends farther from their centre are different goals
+Take = tuple[Array, Array]
+"""A demonstration's times and states."""
 
 
-def clean(demos: Demonstrations) -> Demonstrations:
-    """Drop spikes, mend signs and wraps, trim idle time, and join the ends. Idempotent."""
+def clean(demos: Demonstrations, apart: float = np.inf) -> Demonstrations:
+    """Mend each demonstration, leave out those that do not belong, and join the ends. Idempotent.
+
+    Ends that are `apart` in the chart are different goals, however long the motion is.
+    """
     if demos.cleaned:
         return demos
-    kind = space_named(demos.space)
-    kept = [
-        sound_samples(t, kind(x[-1]).chart_path(x), label)
-        for t, x, label in zip(demos.times, demos.states, demos.labels, strict=True)
-    ]
-    sound = [(t[k], x[k]) for t, x, k in zip(demos.times, demos.states, kept, strict=True)]
-    space = kind(kind.mean(np.array([x[-1] for _, x in sound])))
-    paths = [space.chart_path(x) for _, x in sound]
-    reach = max(float(norm(path).max()) for path in paths)
+    kind, notes = space_named(demos.space), Notes()
+    takes, labels, refusals = [], [], []
+    for times, states, label in zip(demos.times, demos.states, demos.labels, strict=True):
+        try:
+            takes.append(_mended(times, states, kind, label, notes))
+            labels.append(label)
+        except StableMotionError as refusal:
+            refusals.append((label, refusal))
+    if len(refusals) >= len(takes):
+        raise refusals[0][1]
+    reasons = strays([states for _, states in takes], kind, labels, apart)
 
-    times, states, idle = [], [], 0.0
-    for (t, _), path, label in zip(sound, paths, demos.labels, strict=True):
-        moving = _moving(path, reach, label)
-        times.append(t[moving] - t[moving][0])
-        states.append(space.unchart(_end_at_goal(path[moving])))
-        idle += t[-1] - t[0] - times[-1][-1]
-
-    scatter = np.array([norm(path[-1]) for path in paths]) / reach
-    if scatter.max() > _MAX_END_SCATTER:
-        raise StableMotionError(
-            f"The demonstrations do not end at one goal: {demos.labels[scatter.argmax()]} ends "
-            f"{scatter.max():.0%} of the motion's reach from their mean end. "
-            "Leave out those that end elsewhere, or train a model for each goal."
-        )
-    cleaned = Demonstrations(times, states, demos.space, demos.names, labels=demos.labels)
-    cleaned.cleaned = True
-    if spikes := sum(int((~keep).sum()) for keep in kept):
-        cleaned.notes.append(f"Left out {spikes} samples that were spikes.")
-    if idle >= 0.05:
-        cleaned.notes.append(f"Trimmed {idle:.1f} s of idle time at the starts and ends.")
-    if kind.columns and (flips := sum(map(_sign_flips, demos.states))):
-        cleaned.notes.append(f"Mended {flips} quaternion sign flips.")
-    if scatter.max() >= 0.001:
-        cleaned.notes.append(f"Moved the ends to one goal, by {scatter.max():.1%} of the reach.")
+    cleaned = copy(demos)
+    cleaned.notes = [*demos.notes, *notes.lines()]
+    cleaned.notes += [f"Left out {label}. {refusal}" for label, refusal in refusals]
+    cleaned.notes += [f"Left out {labels[i]}: {reason}." for i, reason in sorted(reasons.items())]
+    kept = [index for index in range(len(takes)) if index not in reasons]
+    space = kind(kind.mean(np.array([takes[index][1][-1] for index in kept])))
+    paths = [space.chart_path(takes[index][1]) for index in kept]
+    scatter = max(norm(path[-1]) for path in paths) / max(norm(path).max() for path in paths)
+    if scatter >= 0.001:
+        cleaned.notes.append(f"Moved the ends to one goal, by {scatter:.1%} of the reach.")
+    cleaned.times = [takes[index][0] for index in kept]
+    cleaned.states = [space.unchart(_ending_at(0.0, path)) for path in paths]
+    cleaned.labels, cleaned.cleaned = [labels[index] for index in kept], True
     return cleaned
 
 
-def noise_level(path: Array) -> float:
-    """Typical length of the white noise on a path; third differences hold 20 times its variance."""
-    return float(np.median(norm(np.diff(path, n=3, axis=0))) / np.sqrt(20.0))
+def _mended(times: Array, states: Array, kind: type[Space], label: str, notes: Notes) -> Take:
+    """One demonstration, from t = 0."""
+    sound = glitches.without_spikes(kind(states[-1]).chart_path(states))
+    space = kind(states[sound][-1])
+    times, raw = times[sound], space.chart_path(states[sound])
+    if idle.only_jitters(raw):
+        raise idle.nothing_moves(label)
+    radius = idle.idle_radius(raw, float(norm(raw).max()))
+    times, raw, jumps = glitches.bridge_jumps(times, raw, label)
+    path = glitches.smoothed(raw)
+    moving = idle.moving(path, radius, label)
+    busy, travelled = idle.without_pauses(times[moving], path[moving], radius)
+    if kind.columns:
+        glitches.continuous(states[:, -4:], notes)  # only to count them: the chart knows no sign
+    notes.count("Left out {:.0f} samples that were spikes.", (~sound).sum())
+    notes.count("Bridged {:.0f} jumps where samples were lost.", jumps)
+    notes.count("Smoothed the noise in {:.0f} demonstrations.", path is not raw)
+    span = np.ptp(times[moving])
+    notes.count("Trimmed {:.1f} s of idle time at the starts and ends.", np.ptp(times) - span)
+    notes.count("Cut out {:.1f} s of pauses.", span - np.ptp(busy))
+    return busy - busy[0], space.unchart(_ending_at(path[-1], travelled))
 
 
-def _moving(path: Array, reach: float, label: str) -> slice:
-    """From the last sample still at the start to the first that has arrived for good."""
-    radius = _IDLE_RADIUS * reach + min(4.0 * noise_level(path), 0.02 * reach)
-    away = np.flatnonzero(norm(path - path[0]) > radius)
-    short = np.flatnonzero(norm(path - path[-1]) > radius)
-    jitter_only = len(path) > 30 and norm(path - path[0]).max() < 10.0 * noise_level(path)
-    if not len(away) or not len(short) or short[-1] < away[0] + 1 or jitter_only:
-        raise StableMotionError(
-            f"Nothing moves in {label}, or only for a sample or two. Leave it out, or record again."
-        )
-    return slice(away[0] - 1, short[-1] + 2)
-
-
-def _end_at_goal(path: Array) -> Array:
-    """Bend a path smoothly along its length, so that it keeps its start and ends at 0."""
+def _ending_at(end: Array | float, path: Array) -> Array:
+    """Bend a path smoothly along its length, so that it keeps its start and ends there."""
     length = arc_length(path)
     share = (length / length[-1])[:, None]
-    return path - share**2 * (3.0 - 2.0 * share) * path[-1]
-
-
-def _sign_flips(states: Array) -> int:
-    return int(((states[1:, -4:] * states[:-1, -4:]).sum(axis=1) < 0.0).sum())
+    return path - share**2 * (3.0 - 2.0 * share) * (path[-1] - end)

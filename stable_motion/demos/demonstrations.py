@@ -54,8 +54,9 @@ class Demonstrations:
         self.names = (
             kind.columns or None if names is None else _names(names, self.size, kind.columns)
         )
+        self.base_frame = self.tip_frame = ""  # of poses, where they are known
         self.cleaned = False  # once true, every demonstration starts at t = 0 and ends at the goal
-        self.notes: list[str] = []  # what cleaning did, for the user
+        self.notes: list[str] = []  # what reading and cleaning did, for the user
 
     @property
     def size(self) -> int:
@@ -66,6 +67,13 @@ class Demonstrations:
 
     def __repr__(self) -> str:
         return f"Demonstrations({len(self)} in {self.space} space, {self.names or self.size})"
+
+
+def check_count(count: int, source: object) -> None:
+    if not 1 <= count <= MAX_DEMONSTRATIONS:
+        raise StableMotionError(
+            f"{source} holds {count:,} demonstrations; give 1 to {MAX_DEMONSTRATIONS:,}."
+        )
 
 
 def _names(given: Sequence[str], size: int, columns: tuple[str, ...]) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stable_motion.arrays import Array, norm
+from stable_motion.arrays import Array, Indices, norm
 from stable_motion.evaluate.metrics import path_error
 from stable_motion.model import Model
 from stable_motion.model_file import Audit
@@ -20,7 +20,7 @@ _STARTS = 384
 
 @dataclass(frozen=True)
 class Sweep:
-    """Rollouts in the chart. A path stays where it is once it has arrived."""
+    """Rollouts in the chart, with any progress. A path stays where it is once it has arrived."""
 
     paths: Array  # (n, steps + 1, d)
     v_rises: int
@@ -46,9 +46,8 @@ def sweep(
 
 
 def reproduce(model: Model, taught: Sequence[Array]) -> Array:
-    """The typical motion from the start of each chart path, on that path's route."""
-    routes = np.array([model.variations.route_of(path) for path in taught])
-    starts = np.array([path[0] for path in taught])
+    """The typical motion from the start of each chart path, on its route, with any progress."""
+    starts, routes = _taught_starts(model, taught)
     return sweep(model, starts, model.max_dt, model.variations.along(routes)).paths
 
 
@@ -57,7 +56,7 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
     taught = model.taught_paths if taught is None else taught
     reach = model.metadata.reach
     lower, upper = np.array(model.metadata.box)
-    first = np.array([path[0] for path in taught])
+    first = _taught_starts(model, taught)[0]
     dt = 4.0 * model.max_dt  # longer than any step that is run, which only makes arriving harder
     everywhere = np.vstack([first, _box_starts(lower, upper)])
     # Every route, with noise and without, must lead home from wherever a push has left the arm.
@@ -74,12 +73,12 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
     )
     left_box = int((beyond.max(axis=(1, 2)) > 1e-9 * reach).sum())
     speed = norm(np.diff(result.paths, axis=1)).max() / dt / model.metadata.top_speed
-    reproduced = reproduce(model, taught)
+    points = reproduce(model, taught)
+    reproduced = points[..., : model.dimension]
     errors = [path_error(*pair, reach) for pair in zip(reproduced, taught, strict=True)]
     route, strays = _worst_route(model, reproduced, taught, errors)
     which = f" on route {route}" if model.routes > 1 else ""
-    moves = np.diff(reproduced, axis=1)
-    reversals = int(((moves[:, 1:] * moves[:, :-1]).sum(axis=2) < 0.0).sum(axis=1).max())
+    reversals = _reversals(points) - model.has_progress * _reversals(np.array(model.taught_paths))
 
     checks = [
         (
@@ -122,6 +121,18 @@ def report(result: Audit) -> str:
         f"  top speed    {result.top_speed:.2f} times the top taught speed\n"
         f"  path error   {result.path_error:.2%} of the reach"
     )
+
+
+def _reversals(paths: Array) -> int:
+    """The most times that one of (n, steps, d) paths turns back from one step to the next."""
+    moves = np.diff(paths, axis=1)
+    return int(((moves[:, 1:] * moves[:, :-1]).sum(axis=2) < 0.0).sum(axis=1).max())
+
+
+def _taught_starts(model: Model, taught: Sequence[Array]) -> tuple[Array, Indices]:
+    """The point at which a motion from each chart path's start begins, and the path's route."""
+    routes = np.array([model.variations.route_of(path) for path in taught])
+    return model.variations.with_progress(np.array([path[0] for path in taught]), routes), routes
 
 
 def _worst_route(

@@ -50,7 +50,8 @@ def plot_model(model: Model) -> Figure:
     panels = (figure.add_subplot(rows, columns, index + 1) for index in range(count))
     if flat:
         for route, axes in enumerate(panels):
-            _field(axes, model, route)
+            if not model.has_progress:  # with it, the field in the plane keeps changing
+                _field(axes, model, route)
             _view(axes, (0, 1), names, routes[route], goal)
     for pair, axes in zip(views, panels, strict=False):
         _view(axes, pair, names, layers, goal)
@@ -116,11 +117,12 @@ def _layers(model: Model, route: int) -> list[Layer]:
     layers = [(taught, _TAUGHT), (reproduce(model, list(taught)), style)]
     if model.varies:
         starts = np.resize(taught[:, 0], (_DRAWS, taught.shape[2]))
-        drawn = sweep(
-            model, starts, model.max_dt, model.variations.along(np.full(_DRAWS, route), seed=0)
-        ).paths
+        routes, variations = np.full(_DRAWS, route), model.variations
+        starts = variations.with_progress(starts, routes)
+        drawn = sweep(model, starts, model.max_dt, variations.along(routes, seed=0)).paths
         layers.insert(1, (drawn, style | _DRAWN))
-    return [(list(model.geometry.readable(paths)), style) for paths, style in layers]
+    readable = model.geometry.readable
+    return [(list(readable(paths[..., : model.dimension])), style) for paths, style in layers]
 
 
 def _axis_names(model: Model) -> list[str]:
@@ -147,7 +149,7 @@ def _view(
 
 
 def _field(axes: Axes, model: Model, route: int) -> None:
-    across, up = np.linspace(*model.metadata.box, 120).T
+    across, up = np.linspace(model.box[0], model.box[1], 120).T
     points = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
     variations = model.variations.along(np.full(len(points), route))
     after, values = model.advance(points, 0.01 * model.max_dt, variations)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stable_motion.arrays import Array, norm
+from stable_motion.arrays import Array
 from stable_motion.errors import StableMotionError
 from stable_motion.model import Model
 
@@ -25,7 +25,7 @@ def timed_trajectory(
     for index in range(min(_MAX_ROWS, round(_MAX_DURATIONS * model.duration / dt))):
         pace = min(1.0, (index + 0.5) * dt / (_EASE * model.duration))
         states.append(motion.step(states[-1], pace * dt))
-        if norm(motion.point) < _AT_GOAL * model.metadata.reach:
+        if motion.remaining < _AT_GOAL * model.metadata.reach:
             goal = model.geometry.step_from(states[-1], motion.point, 0.0 * motion.point)
             return np.array([*states, goal, goal])
     raise StableMotionError(

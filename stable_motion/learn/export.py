@@ -27,7 +27,9 @@ def export(
     if not all(weight.isfinite().all() for weight in step.parameters()):
         raise StableMotionError("Training diverged. Try another `seed`, or the default options.")
     routes = samples.routes
-    kept = [demos.states[index] for index in routes.examples]
+    paths = list(samples.x[routes.examples] * samples.reach)
+    if not samples.progress:
+        paths = [space.chart_path(demos.states[index]) for index in routes.examples]
     (lower, upper), (least, greatest) = samples.box, samples.workspace
     metadata = Metadata(
         guard_version=GUARD_VERSION,
@@ -35,9 +37,12 @@ def export(
         convergence="proved" if step.proved else "sampled",
         space=demos.space,  # type: ignore[arg-type]
         names=list(demos.names) if demos.names else None,
+        base_frame=demos.base_frame,
+        tip_frame=demos.tip_frame,
+        progress=samples.progress,
         goal=space.goal.tolist(),
         starts=[states[0].tolist() for states in demos.states],
-        demonstrations=[resample(space.chart_path(x), _KEPT_POINTS).tolist() for x in kept],
+        demonstrations=[resample(path, _KEPT_POINTS).tolist() for path in paths],
         routes=routes.labels[routes.examples].tolist(),
         shares=routes.shares.tolist(),
         duration=samples.duration,

@@ -30,6 +30,7 @@ def fit(
     seed: int = 0,
     *,
     workspace: ArrayLike | None = None,
+    retraces: bool | None = None,
     device: str = "cpu",
     progress: "Progress | None" = None,
     **options: Any,
@@ -42,16 +43,22 @@ def fit(
         seed: The same seed and data give the same model, on one kind of machine.
         workspace: A box that motions never leave: the least value of each column, then the
             greatest. Orientations are bounded as turns from the goal, which a pose may leave out.
+        retraces: Whether to learn with a progress coordinate. By default it is used where the
+            demonstrations cross or retrace themselves, or cannot be followed without it.
         device: Where torch trains: `cpu`, `cuda` or `cuda:N`. The model always runs on a CPU.
         progress: Called with the share of the current attempt that is done.
         options: The method's `Options`.
     """
     for attempt in range(_ATTEMPTS):
-        model = fit_once(demos, method, seed, attempt, workspace, device, progress, options)
+        model = fit_once(
+            demos, method, seed, attempt, workspace, device, progress, options, retraces
+        )
         result = audit(model)
         if result.passed:
             model.metadata = model.metadata.model_copy(update={"audit": result})
             return model
+        if retraces is None and result.path_error > MAX_PATH_ERROR:
+            retraces = True
     raise StableMotionError(
         f"No fit passed its audit in {_ATTEMPTS} attempts: {'; '.join(result.problems)}. "
         + _advice(result, model, confined=workspace is not None)
@@ -67,6 +74,7 @@ def fit_once(
     device: str = "cpu",
     progress: "Progress | None" = None,
     options: dict[str, Any] | None = None,
+    retraces: bool | None = None,
 ) -> Model:
     """One attempt of `fit`, not audited and so not fit for a robot."""
     if not isinstance(demos, Demonstrations):
@@ -76,6 +84,8 @@ def fit_once(
     check_seed(seed)
     if progress is not None and not callable(progress):
         raise StableMotionError("`progress` must be a function that takes the share that is done.")
+    if retraces not in (None, True, False):
+        raise StableMotionError(f"`retraces` is {retraces!r}; give True, False or None.")
     demos = clean(demos)
     if (longest := max(times[-1] for times in demos.times)) > MAX_DURATION:
         raise StableMotionError(
@@ -91,7 +101,7 @@ def fit_once(
     _check_device(device)
     seed = int(seed or 0)
     with _reproducible_torch():
-        samples = sample(demos, getattr(settings, "routes", 1), workspace)
+        samples = sample(demos, getattr(settings, "routes", 1), workspace, retraces)
         draw = (seed + attempt * 1_000_003) % 2**32
         field = module.learn(samples, settings, draw, progress or (lambda _: None), device)
         return export(field, demos, samples, method, settings.model_dump(), seed)
@@ -99,12 +109,9 @@ def fit_once(
 
 def _advice(result: Audit, model: Model, confined: bool) -> str:
     if model.routes > 1 and result.converged == 1.0:
-        return (
-            "Routes share one V, so none may run against another or retrace itself. Train a model "
-            "for each route."
-        )
-    if result.path_error > MAX_PATH_ERROR:
-        return "A motion that crosses or retraces its own path must be split into ones that do not."
+        return "Routes share one V, so none may run against another. Train a model for each route."
+    if result.path_error > MAX_PATH_ERROR and not model.has_progress:
+        return "A motion that crosses or retraces its own path needs `retraces`."
     if confined and result.trapped:
         return "Widen `workspace`."
     if model.metadata.convergence == "sampled":

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from scipy.signal import savgol_filter
 
 from stable_motion.arrays import Array, arc_length, interpolate, norm
-from stable_motion.demos.clean import noise_level
 from stable_motion.demos.demonstrations import Demonstrations
+from stable_motion.learn.progress import revisits, with_progress
 from stable_motion.learn.routes import Routes, find_routes
 from stable_motion.learn.workspace import chart_workspace
 from stable_motion.spaces import SPACES, Space
@@ -34,6 +34,7 @@ class Samples:
         workspace: (2, d) corners of the user's box, which may be infinite.
         reach: The largest distance from a demonstration to the goal, in chart units.
         duration: The mean duration, in seconds.
+        progress: Whether the last of the d columns is the progress coordinate.
     """
 
     x: Array
@@ -44,6 +45,7 @@ class Samples:
     reach: float
     duration: float
     space: Space
+    progress: bool
 
     @property
     def dimension(self) -> int:
@@ -68,32 +70,39 @@ class Samples:
         return self.x.reshape(-1, self.dimension), self.v.reshape(-1, self.dimension)
 
 
-def sample(demos: Demonstrations, routes: int = 1, workspace: ArrayLike | None = None) -> Samples:
-    """Scale and resample cleaned demonstrations."""
+def sample(
+    demos: Demonstrations,
+    routes: int = 1,
+    workspace: ArrayLike | None = None,
+    retraces: bool | None = None,
+) -> Samples:
+    """Scale and resample cleaned demonstrations; with progress if they retrace themselves."""
     space = SPACES[demos.space](demos.states[0][-1])
     paths = [space.chart_path(states) for states in demos.states]
     reach = max(float(norm(path).max()) for path in paths)
     duration = float(np.mean([times[-1] for times in demos.times]))
-    resampled = [
-        _along_path(times / duration, path / reach)
-        for times, path in zip(demos.times, paths, strict=True)
-    ]
-    x, v, times = map(np.array, zip(*resampled, strict=True))
-    walls = chart_workspace(workspace, space, paths, reach) / reach
-    return Samples(
-        x, v, times, find_routes(x * reach, routes, space, reach), walls, reach, duration, space
-    )
+    lasting = [times[-1] / duration for times in demos.times]
+    curves = [_in_time(t, path / reach) for t, path in zip(demos.times, paths, strict=True)]
+    x, v, times = map(np.array, zip(*map(_along_path, lasting, curves), strict=True))
+    found = find_routes(x * reach, routes, space, reach)
+    progress = revisits(x) if retraces is None else retraces
+    if progress:
+        curves = with_progress(curves)
+        x, v, times = map(np.array, zip(*map(_along_path, lasting, curves), strict=True))
+    walls = chart_workspace(workspace, space, paths, reach, x.shape[-1]) / reach
+    return Samples(x, v, times, found, walls, reach, duration, space, progress)
 
 
-def _along_path(times: Array, path: Array) -> tuple[Array, Array, Array]:
-    """Smooth one demonstration, and sample it evenly along its length."""
-    even = np.linspace(0.0, times[-1], 1001)
-    # The window spans three recorded samples at least, and more the noisier they are.
-    spacing = 1000 / len(times)
-    window = int(np.clip(max(15, 3 * spacing) + 15_000 * noise_level(path), 15, 151)) | 1
-    raw = interpolate(even, times, path)
-    smooth = savgol_filter(raw, window, polyorder=2, axis=0)
-    smooth -= np.linspace(0.0, 1.0, len(even))[:, None] * smooth[-1]
+def _in_time(times: Array, path: Array) -> Array:
+    """One demonstration at even times, with the corners between its samples rounded off."""
+    raw = interpolate(np.linspace(0.0, times[-1], 1001), times, path)
+    smooth = savgol_filter(raw, int(np.clip(3000 / len(times), 15, 151)) | 1, polyorder=2, axis=0)
+    return np.asarray(smooth - np.linspace(0.0, 1.0, len(raw))[:, None] * smooth[-1])
+
+
+def _along_path(duration: float, smooth: Array) -> tuple[Array, Array, Array]:
+    """The states, velocities and times of such a curve, evenly along its length."""
+    even = np.linspace(0.0, duration, len(smooth))
     length = arc_length(smooth)
     knots = np.linspace(0.0, length[-1], _POINTS)
     x = interpolate(knots, length, smooth)
@@ -101,8 +110,6 @@ def _along_path(times: Array, path: Array) -> tuple[Array, Array, Array]:
     speed = np.gradient(length, even)
     # Lost samples show as a burst of speed, which must not pass for the top taught one.
     speed = np.interp(knots, length, np.minimum(speed, 2.0 * np.quantile(speed, 0.95)))
-    speed = np.maximum(speed, _SLOWEST * length[-1] / times[-1])
-    waits = np.minimum(
-        np.diff(np.interp(knots, length, even), prepend=0.0), _LONGEST_WAIT * times[-1]
-    )
+    speed = np.maximum(speed, _SLOWEST * length[-1] / duration)
+    waits = np.diff(np.interp(knots, length, even), prepend=0.0).clip(max=_LONGEST_WAIT * duration)
     return x, tangent * (speed / (norm(tangent) + 1e-12))[:, None], np.cumsum(waits)

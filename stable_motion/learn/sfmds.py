@@ -20,6 +20,7 @@ _GOAL_RADIUS = 0.03  # within this the field blends into a linear attractor
 _GOAL_RATE = 40.0
 _FADE = 0.1  # beyond the box, the field turns straight to the goal over this distance
 _REBOUND = 0.3  # of an uphill velocity comes back downhill, so that no motion rests against V
+_NOISE_WITH_PROGRESS = 0.2  # the whole of it would stray to the next pass, and skip a swing
 _PATH_WEIGHT = 10.0
 _TIMING_WEIGHT = 3.0
 
@@ -48,6 +49,7 @@ class Sfmds(nn.Module):
     ) -> None:
         super().__init__()
         self._sizes = [samples.routes.size, samples.dimension]
+        self._progress = samples.progress
         self.variation_size = sum(self._sizes)
         self.certificate = certificate
         self.flow = Flow(samples, options.width, generator)
@@ -58,6 +60,8 @@ class Sfmds(nn.Module):
     def velocity(self, x: Tensor, variation: Tensor, allowed: HalfSpace | None = None) -> Tensor:
         """For each state's one-hot route and noise; `allowed` is in mean speeds."""
         route, noise = variation.split(self._sizes, dim=1)
+        if self._progress:
+            noise = _NOISE_WITH_PROGRESS * noise
         inside = torch.minimum(torch.maximum(x, self.lower), self.upper)
         typical, features = self.flow.encode(inside, route)
         beyond = x - inside

@@ -12,11 +12,11 @@ _UNBOUNDED = 1e30  # finite, so that the model file can hold it
 
 
 def chart_workspace(
-    given: ArrayLike | None, space: Space, paths: list[Array], reach: float
+    given: ArrayLike | None, space: Space, paths: list[Array], reach: float, columns: int
 ) -> Array:
-    """The (2, d) corners in the chart. A pose's box may leave out the turns."""
+    """The (2, columns) corners in the chart. A pose's box may leave out the turns."""
     dimension = len(space.weights)
-    box = np.outer([-_UNBOUNDED, _UNBOUNDED], np.ones(dimension))
+    box = np.outer([-_UNBOUNDED, _UNBOUNDED], np.ones(columns))
     if given is None:
         return box
     values = as_array(given, "`workspace`")
@@ -35,7 +35,8 @@ def chart_workspace(
     goal = space.readable(np.zeros(dimension))[axes]
     box[:, axes] = ((values - goal) * space.weights[axes]).clip(-_UNBOUNDED, _UNBOUNDED)
     points = np.vstack(paths)
-    outside = np.maximum(box[0] - points, points - box[1]).max() > _GRAZE * reach
+    lower, upper = box[:, :dimension]
+    outside = np.maximum(lower - points, points - upper).max() > _GRAZE * reach
     if outside or (box[0] > 0.0).any() or (box[1] < 0.0).any():
         extent = space.readable(np.array([points.min(axis=0), points.max(axis=0)]))[:, axes]
         raise StableMotionError(

@@ -110,7 +110,7 @@ def run_episode(loop: Loop, seed: int, index: int) -> Episode:
 def _start(loop: Loop, random: np.random.Generator) -> int:
     """Start near a taught start or anywhere in the box, by halves. Returns the refusals."""
     model, anywhere = loop.model, random.random() < 0.5
-    lower, upper = np.array(model.metadata.box)
+    lower, upper = model.box
     for refused in range(_MOST_REFUSALS):
         point = model.taught_paths[random.integers(len(model.taught_paths))][0]
         point = point + 0.1 * (upper - lower) * random.uniform(-1.0, 1.0, len(point))

@@ -1,0 +1,112 @@
+"""Work out from the top of a text file how its table is laid out."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, zip_longest
+from pathlib import Path
+
+from stable_motion.demos.formats.table import check_size
+from stable_motion.demos.headings import is_unit
+from stable_motion.errors import StableMotionError
+
+CLOCK_TIME = r"(?:(\d+):)?(\d+):(\d+(?:[.,]\d+)?)"
+SWITCHES = {"true": 1.0, "false": 0.0, "open": 1.0, "closed": 0.0}
+MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-")
+
+_SEPARATORS = ";\t,| "
+_NUMBER = re.compile(
+    rf"[-+]?((\d+([.,]\d+|\.)?|\.\d+)(e[-+]?\d+)?|inf)|{'|'.join(SWITCHES)}"
+    rf"|(\d\S{{7,9}}[ t])?{CLOCK_TIME}(z|[-+][\d:]+)?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Attributes: `skip`, the lines above the values; `names`, empty without a header."""
+
+    separator: str
+    decimal: str
+    skip: int
+    names: list[str]
+    numeric: list[bool]
+    first_row: list[str]
+
+
+def is_number(cell: str) -> bool:
+    return len(cell) < 64 and bool(_NUMBER.fullmatch(cell))
+
+
+def find_dialect(path: Path, lines: Sequence[str]) -> Dialect:
+    """The separator is the one that gives the most numbers; the header, the last row of words."""
+    separator = max(
+        _SEPARATORS, key=lambda s: sum(is_number(c) for x in lines[-20:] for c in _cells(x, s))
+    )
+    rows = {n: row for n, line in enumerate(lines) if any(row := _cells(line, separator))}
+    check_size(path, columns=max(map(len, rows.values()), default=0))
+    counted = [row for row in rows.values() if any(map(is_number, row))]
+    if not counted:
+        raise StableMotionError(
+            f"{path} holds no table of numbers. Give a bag, a CSV file, or NumPy, MATLAB or HDF5 "
+            "arrays."
+        )
+    sample = counted[len(counted) // 2 :]
+    numeric = [
+        sum(map(is_number, column)) >= sum(map(_is_word, column))
+        for column in zip_longest(*sample, fillvalue="")
+    ]
+    wordy = {
+        n: any(_is_word(c) and k for c, k in zip(row, numeric, strict=False))
+        for n, row in rows.items()
+    }
+    body = next((n for n, after in pairwise(rows) if not wordy[n] and not wordy[after]), len(lines))
+    above = [n for n in rows if n < body and wordy[n] and _could_head(rows[n], sum(numeric))]
+    if above:
+        skip, names = above[-1] + 1, rows[above[-1]]
+        if len(above) > 1 and all(is_unit(cell) for cell in names if cell):
+            units = [cell and f" [{cell.strip('[]()')}]" for cell in names]
+            names = [a + b for a, b in zip_longest(rows[above[-2]], units, fillvalue="")]
+    else:
+        skip = next((n for n in rows if not wordy[n]), 0)
+        counts_columns = [cell for cell in rows.get(skip, ()) if cell]
+        skip, names = skip + (counts_columns == [*map(str, range(len(counts_columns)))]), []
+    values = {n: row for n, row in rows.items() if n >= skip and any(map(is_number, row))}
+    if "field.name0" not in [name.lower() for name in names]:  # whose rows differ in length
+        _check_widths(path, values, len(names or numeric))
+    cells = [cell for row in sample for cell in row if is_number(cell)]
+    commas = sum("," in cell for cell in cells) > sum("." in cell for cell in cells)
+    first = next(iter(values.values()), [])
+    return Dialect(separator, "," if commas else ".", skip, names, numeric, first)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    line = line.strip("\r\n\ufeff").removeprefix("#").replace("\0", "")
+    if separator == " ":
+        line = line.replace("\t", " ").strip()
+    try:
+        row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:  # one overlong cell
+        return [line]
+    return [cell.strip() for cell in row]
+
+
+def _is_word(cell: str) -> bool:
+    return not is_number(cell) and cell.lower() not in MISSING
+
+
+def _could_head(row: list[str], width: int) -> bool:
+    """Whether it has enough cells, and no numbers other than ones that count columns."""
+    numbers = [cell for cell in row if is_number(cell)]
+    counting = numbers in ([str(i + first) for i in range(len(numbers))] for first in (0, 1))
+    return counting and 2 * sum(map(bool, row)) >= max(width, 3 * (width > 1))
+
+
+def _check_widths(path: Path, rows: dict[int, list[str]], width: int) -> None:
+    for line, row in rows.items():
+        if any(map(is_number, row[width:])):
+            raise StableMotionError(
+                f"{path}, line {line + 1} has more values than its {width} columns. Name every "
+                "column; with decimal commas, separate the columns by semicolons."
+            )
