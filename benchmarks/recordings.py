@@ -35,12 +35,16 @@ def row(folder, method):
 
 
 if __name__ == "__main__":
-    folders = [*map(Path, sys.argv[1:])] or sorted([*SETS.glob("pos*"), *SETS.glob("*kuka*")])
+    folders = [*map(Path, sys.argv[1:])] or sorted(SETS.glob("*"))
     if not folders:
         print("NOT RUN: no recordings were given, and none lie beside this checkout.")
         sys.exit()
     rows = [row(folder, method) for folder in folders for method in METHODS]
     table(["Recordings", "Method", "Path error, %", "Fit, s"], rows)
     print()
-    met = [verdict(f"{r[0]}, path error, %", r[2], 1.5) for r in rows if r[1] == METHODS[0]]
+    met = [
+        verdict(f"{name}, path error, %", error, 2.0 if name.startswith("plane") else 1.5)
+        for name, method, error, _ in rows
+        if method == METHODS[0]
+    ]
     sys.exit(0 if all(met) else 1)

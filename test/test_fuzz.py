@@ -76,14 +76,14 @@ def files(tmp_path_factory):
     savemat(folder / "a.mat", arrays, do_compression=True)
     for kind in ("mcap", "ros1"):
         Bag(folder / kind, kind).joints(rows=JOINTS[::8], times=TIMES[::8]).save()
-    return {f.suffix: f.read_bytes() for f in sorted(folder.rglob("*.*")) if f.suffix != ".yaml"}
+    return {f.suffix: f for f in sorted(folder.rglob("*.*")) if f.suffix != ".yaml"}
 
 
 @fuzz
 @given(data=st.data())
 def test_damaged_recordings(tmp_path, files, data):
     suffix = data.draw(st.sampled_from(sorted(files)))
-    content = bytearray(files[suffix])
+    content = bytearray(files[suffix].read_bytes())
     start = data.draw(st.integers(0, len(content)))
     content[start : start + data.draw(st.sampled_from([1, 4, 10**6]))] = data.draw(
         st.binary(max_size=4)

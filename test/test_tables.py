@@ -1,5 +1,7 @@
 """Tables as people and programs really save them."""
 
+import re
+
 import numpy as np
 import pytest
 from loggers import EPOCH, JOINTS, NAMES, POSE, POSES, TIMES, assert_same, write_table
@@ -71,6 +73,10 @@ def test_a_row_with_a_lost_value_is_left_out(table, row):
     ("rewrite", "message"),
     [
         (with_row("0.05,1,1 cm,1,0,0,0,1"), "line 5: column 'y' holds '1 cm'"),
+        (
+            lambda lines: [re.sub(r"^([\d.]+),([^,]+)", r"\1,(\2)", x) for x in lines],
+            "line 2: column 'x'",
+        ),
         (with_row("0.05,1,1,1,0,0,0,1,9"), "line 5 has more values"),
         (lambda lines: [line.replace(".", ",") for line in lines], "decimal commas"),
         (lambda lines: lines[1:], "no header.*--columns t,x,y,z,qx,qy,qz,qw"),

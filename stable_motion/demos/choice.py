@@ -94,7 +94,7 @@ def choose(tables: Sequence[Table], options: Reading) -> Choice:
 
 
 def values_of(choice: Choice) -> Array:
-    return choice.table.load([heading.index for heading in choice.candidate.headings])
+    return choice.table.values([heading.index for heading in choice.candidate.headings])
 
 
 def quaternion_at(values: Array) -> int | None:
@@ -228,7 +228,7 @@ def _joined(names: Iterable[str]) -> str:
 def _unnamed(table: Table) -> StableMotionError:
     """The values can suggest names, but cannot settle them."""
     count = len(table.names)
-    values = table.load(list(range(min(count, 64))))
+    values = table.values(list(range(min(count, 64))))
     timed = len(values) > 3 and bool((np.diff(values[:, 0]) > 0.0).all())
     names = ["t"] * timed + [f"joint{i + 1}" for i in range(count - timed)]
     advice = f"{_joined(names)} if they are joints"

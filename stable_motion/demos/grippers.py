@@ -29,7 +29,7 @@ def closure(choice: Choice, tables: Sequence[Table], rows: Array) -> Array:
     found = list(rows.T) if choice.grippers else []
     for table in tables if choice.table.topic and not choice.grippers else ():
         if grippers := find_candidates(headings_of(table))[1]:
-            received, *others = table.load([_RECEIVED, *(h.index for h in grippers)]).T
+            received, *others = table.values([_RECEIVED, *(h.index for h in grippers)]).T
             found += [_at(rows[:, 0], received, column) for column in others]
     every = np.arange(len(rows), dtype=float)
     filled = [_at(every, every, column) for column in found if np.isfinite(column).any()]

@@ -8,7 +8,6 @@ from stable_motion.arrays import Array, norm
 from stable_motion.demos.glitches import extent, noise_level
 from stable_motion.errors import StableMotionError
 
-LOST = 1e30  # loggers write such a size in place of a lost value
 _RADIUS = 0.002  # of the reach: staying this near one state is idling
 _LEAST_MOTION = 0.003  # m or rad
 _SHORTEST_PAUSE = 0.5  # s
@@ -31,7 +30,7 @@ def only_jitters(path: Array) -> bool:
 def stands_still(values: Array) -> bool:
     """The same for a robot's recording, in which a tiny drift is no motion either."""
     ends = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-    whole = values[(np.abs(values) < LOST).all(axis=1)]
+    whole = values[np.isfinite(values).all(axis=1)]
     return not (ends[1] > ends[0] + _LEAST_MOTION).any() or (
         len(whole) > 32 and only_jitters(whole)
     )

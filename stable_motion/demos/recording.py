@@ -12,7 +12,7 @@ from stable_motion.demos.demonstrations import check_count
 from stable_motion.demos.formats.table import Table
 from stable_motion.demos.glitches import continuous
 from stable_motion.demos.headings import Heading
-from stable_motion.demos.idle import LOST, nothing_moves, stands_still
+from stable_motion.demos.idle import nothing_moves, stands_still
 from stable_motion.demos.notes import Notes
 from stable_motion.demos.options import Reading
 from stable_motion.errors import StableMotionError, listed
@@ -54,8 +54,7 @@ def extract(
     names = _names(choice, [*timers, *numbers], notes)
     groups = [[h.index for h in part] for part in (candidate.headings, timers, numbers)]
     groups.append(grippers.columns(choice) if split else [])
-    data = table.load([index for group in groups for index in group])
-    data[~(np.abs(data) < LOST)] = np.nan
+    data = table.values([index for group in groups for index in group])
     values, stamps, number, grips = np.split(data, np.cumsum([*map(len, groups[:-1])]), axis=1)
     if (step := table.step(data.shape[1])) > 1:
         notes.say("Thinned long recordings as they were read.")
@@ -126,8 +125,12 @@ def _names(choice: Choice, used: list[Heading], notes: Notes) -> list[str]:
     if not choice.topic and (rest := [h.text for h in choice.headings if h.index not in own]):
         notes.say(f"Left out the other columns: {listed(rest, 6)}.")
     if not candidate.joints:
-        lettered = [heading.words[-1][-1] for heading in candidate.position]
-        axes = lettered if set(lettered) <= set("xyz") else list("xyz"[: len(lettered)])
+        lettered = [heading.name[-1:].lower() for heading in candidate.position]
+        axes = (
+            lettered
+            if len({*lettered} & {*"xyz"}) == len(lettered)
+            else list("xyz"[: len(lettered)])
+        )
         return [*axes, *(Rotation.columns if candidate.turn else ())]
     names = [heading.name for heading in candidate.joints]
     if len(names) > _MOST_JOINTS:

@@ -17,10 +17,12 @@ MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-")
 
 _SEPARATORS = ";\t,| "
 _NUMBER = re.compile(
-    rf"[-+]?((\d+([.,]\d+|\.)?|\.\d+)(e[-+]?\d+)?|inf)|{'|'.join(SWITCHES)}"
+    rf"[-+\u2212]?((\d+([.,]\d+|\.)?|\.\d+)(e[-+]?\d+)?|inf)|{'|'.join(SWITCHES)}"
     rf"|(\d\S{{7,9}}[ t])?{CLOCK_TIME}(z|[-+][\d:]+)?",
     re.IGNORECASE,
 )
+# Such as (1.5), 1.5 mm or #DIV/0!. A column of these is no text, to be passed over in silence.
+_MISSPELT = re.compile(r"(?!\d+([-/.])\d+\1)\W{0,2}\d[\d\W]*\w{0,3}|#[A-Z/0]+[!?]")
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ def find_dialect(path: Path, lines: Sequence[str]) -> Dialect:
         )
     sample = counted[len(counted) // 2 :]
     numeric = [
-        sum(map(is_number, column)) >= sum(map(_is_word, column))
+        2 * sum(_is_word(c) and not _MISSPELT.fullmatch(c) for c in column)
+        <= sum(map(bool, column))
         for column in zip_longest(*sample, fillvalue="")
     ]
     wordy = {

@@ -6,12 +6,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from stable_motion.arrays import Array
 from stable_motion.errors import StableMotionError
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 4096
 KEPT_NUMBERS = 8_000_000  # of one file; a longer one is thinned as it is read
+_LOST = 1e30
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,12 @@ class Table:
     frames: tuple[str, str] = ("", "")
     rate: float = 0.0
     length_unit: str = ""
+
+    def values(self, columns: list[int]) -> Array:
+        """What `load` gives, with NaN for the huge numbers that loggers write for lost ones too."""
+        values = self.load(columns)
+        values[~(np.abs(values) < _LOST)] = np.nan
+        return values
 
 
 def check_size(label: object, rows: int = 0, columns: int = 0) -> None:

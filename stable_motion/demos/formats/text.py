@@ -112,7 +112,7 @@ def _numbers(table: pd.DataFrame, dialect: Dialect, path: Path) -> Array:
         if pd.api.types.is_numeric_dtype(given):
             values[:, column] = given
             continue
-        text = given.fillna("").astype(str).str.strip().str.lower()
+        text = given.fillna("").astype(str).str.strip().str.lower().str.replace("\u2212", "-")
         pointed = text.str.translate({44: ".", 46: ","}) if dialect.decimal == "," else text
         numbers = pd.to_numeric(pointed, errors="coerce").fillna(text.map(cells.SWITCHES))
         if text.str.contains(":").any():
