@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import median_filter
-from scipy.signal import savgol_coeffs, savgol_filter
 
 from stable_motion.arrays import Array, interpolate, norm
 from stable_motion.demos.notes import Notes
@@ -86,6 +85,8 @@ def smoothed(path: Array) -> Array:
     noise = noise_level(path) if windows else 0.0
     if noise <= _LEAST_NOISE * extent(path):
         return path
+    from scipy.signal import savgol_coeffs, savgol_filter  # slower to import than all the rest
+
     trial = path[max(0, len(path) - _TRIAL_SAMPLES) // 2 :][:_TRIAL_SAMPLES]
 
     def error(window: int) -> float:
