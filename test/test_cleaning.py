@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from conftest import SPACES, difference, taught
 from scipy.interpolate import CubicSpline
+from scipy.ndimage import gaussian_filter1d
 
 import stable_motion as sm
 from stable_motion.arrays import arc_length, norm
@@ -105,6 +106,36 @@ def test_lost_samples_are_bridged_at_the_speed_around_them(loss):
     assert cleaned.times[0][-1] == pytest.approx(expected.times[0][-1], abs=0.1)
     assert error(cleaned, expected) < 0.003
     assert "Bridged 1 jumps" in " ".join(cleaned.notes)
+
+
+def test_a_swapped_marker_is_cut_out():
+    demos = taught("euclidean", count=1)
+    swapped = demos.states[0] + 0.08 * (np.arange(150) // 6 == 12)[:, None]
+    assert error(clean(with_states(demos, [swapped])), demos) < 0.005
+
+
+def test_a_quick_motion_between_noisy_rests_is_no_jump():
+    states = np.pad(taught("euclidean").states[0][::15], ((30, 30), (0, 0)), "edge")
+    states += np.random.default_rng(0).normal(0.0, 1e-4, states.shape)
+    cleaned = clean(sm.Demonstrations([0.1 * np.arange(70)], [states]))
+    assert cleaned.times[0][-1] == pytest.approx(0.9, abs=0.11)
+
+
+def test_a_slow_insertion_is_no_pause_and_a_tremor_is_no_motion():
+    demos, random = taught("euclidean", count=1), np.random.default_rng(0)
+    reach = demos.states[0]
+    inserted = np.vstack([reach, reach[-1] + np.linspace(0.0, 0.02, 1000)[:, None]])
+    assert clean(with_states(demos, [inserted])).times[0][-1] > 21.0
+    tremor = gaussian_filter1d(random.normal(0.0, 0.002, (650, 2)), 3.0, axis=0)
+    rested = np.pad(reach, ((250, 250), (0, 0)), "edge") + tremor
+    assert clean(with_states(demos, [rested])).times[0][-1] < 4.0
+
+
+def test_of_two_demonstrations_one_that_was_cut_off_does_not_move_the_goal():
+    demos = taught("euclidean", count=2)
+    cleaned = clean(with_states(demos, [demos.states[0], demos.states[1][:110]]))
+    assert np.allclose(cleaned.states[0][-1], demos.states[0][-1])
+    assert "demonstration 1: a fragment" in " ".join(cleaned.notes)
 
 
 BUMP = np.sin(np.linspace(0.0, np.pi, 150))[:, None] * [0.0, 0.1]

@@ -42,6 +42,13 @@ def test_progress_is_used_only_where_it_is_needed(space):
     assert not sample(clean(taught(space))).progress
 
 
+def test_a_short_press_at_the_end_of_a_reach_is_kept():
+    path = np.column_stack([np.interp(range(300), [0, 200, 299], [0.5, 0, 0]), np.zeros(300)])
+    path[200:, 1] = -0.03 * np.sin(np.linspace(0.0, np.pi, 100))
+    model = sm.fit(sm.Demonstrations([np.linspace(0.0, 4.0, 300)], [path]), **QUICK["gmr_sontag"])
+    assert model.rollout(model.starts, 0.01, 600)[0, :, 1].min() < -0.025
+
+
 @both
 def test_one_demonstration_of_a_wave_from_the_goal_back_to_it_is_reproduced(space, method):
     model = wave(space, method)

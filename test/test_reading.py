@@ -17,6 +17,9 @@ from stable_motion.control.settings import read_robot
 
 XYZ, TURN = POSES[:, :3], Rotation.from_quat(POSES[:, 3:])
 W_FIRST, RPY = POSES[:, [6, 3, 4, 5]], TURN.as_euler("xyz")
+COLUMN_MAJOR = np.tile(np.eye(4), (150, 1, 1))
+COLUMN_MAJOR[:, :3, :3], COLUMN_MAJOR[:, 3, :3] = TURN.inv().as_matrix(), XYZ
+COLUMN_MAJOR = COLUMN_MAJOR.reshape(150, 16)
 J = ",".join(NAMES)
 SETTLED = [
     ("t,x,y,z,qw,qx,qy,qz", [TIMES, XYZ, W_FIRST], POSES),
@@ -32,13 +35,31 @@ SETTLED = [
     ("t,j1_pos,j2_pos,j1_vel,j2_torque", [TIMES, JOINTS], JOINTS[:, :2]),
     ("t,joint_1_s,joint_2_l,joint_x,joint_6_t", [TIMES, JOINTS], JOINTS),
     ("t,lift,wrist_roll,wrist_pitch,wrist_yaw", [TIMES, JOINTS], JOINTS),
+    ("t,current_x,current_y,current_z,target_x,target_y,target_z", [TIMES, XYZ, -XYZ], XYZ),
+    ("time (min),X (world),Y (world),Z (world)", [TIMES / 60, XYZ], XYZ),
+    ("stamp_s,stamp_ns,x,y,z,q0,qx,qy,qz", [TIMES // 1, 1e9 * (TIMES % 1), XYZ, W_FIRST], POSES),
+    (f"t,{','.join(f'O_T_EE_{i}' for i in range(16))}", [TIMES, COLUMN_MAJOR], POSES),
+    ("time,S,L,U,R,B,T", [TIMES, JOINTS, -JOINTS[:, :2]], np.c_[JOINTS, -JOINTS[:, :2]]),
+    ("t,linear_rail,J1 (base),J2,J3,drive_joint", [TIMES, JOINTS, TIMES], JOINTS),
+    ("t,pos_a_joint,pos_b_joint,vel_a_joint,vel_b_joint", [TIMES, JOINTS], JOINTS[:, :2]),
+    ("t,q_0,q_1,q_d_0,q_d_1", [TIMES, JOINTS], JOINTS[:, :2]),
     ("t,a,b", [TIMES, JOINTS[:, :2]], JOINTS[:, :2]),
 ]
 UNSETTLED = [
     ("t,x,y,z", [TIMES, 1e3 * XYZ], "--length-unit mm", XYZ),
     (f"t,{J}", [TIMES, np.degrees(JOINTS)], "--angle-unit deg", JOINTS),
     (f"t,{J}", [1e3 * TIMES, JOINTS], "--time-unit ms", JOINTS),
+    (f"t,{J}", [TIMES / 60, JOINTS], "--time-unit min", JOINTS),
     (J, [JOINTS], "--rate HZ", JOINTS),
+    (f"delta_time,{J}", [0.02 + 0.001 * np.sin(99 * TIMES), JOINTS], "--rate HZ", JOINTS),
+    ("t,q1,q2,theta1,theta2", [TIMES, JOINTS], "--columns q1,q2", JOINTS[:, :2]),
+    (
+        "t,c,d,e,f",
+        [TIMES, XYZ[:, :2], np.gradient(XYZ[:, :2], TIMES, axis=0)],
+        "--columns c,d",
+        XYZ[:, :2],
+    ),
+    ("t,X,Y,Z,W,P,R", [TIMES, XYZ, RPY], "--euler xyz", POSES),
     (f"time,timestamp,{J}", [2.0 * TIMES, TIMES, JOINTS], "--time timestamp", JOINTS),
     ("t,x,y,z,q0,q1,q2,q3", [TIMES, XYZ, W_FIRST], "--quaternion wxyz", POSES),
     ("t,x,y,z,rx,ry,rz", [TIMES, XYZ, TURN.as_rotvec()], "--euler rotvec", POSES),
@@ -75,6 +96,27 @@ def test_otherwise_the_refusal_prints_options_that_work(header, columns, words, 
     )
     options = {name.replace("-", "_"): 149 / 3 if value == "HZ" else value for name, value in pairs}
     assert_same(sm.read_demos(path, **options), states)
+
+
+@pytest.mark.parametrize("names", ["roll,pitch,yaw", "rx,ry,rz"])
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 1, 0]])
+def test_a_named_angle_keeps_its_axis_in_any_sequence(names, order, tmp_path):
+    header = ",".join(["t,x,y,z", *np.array(names.split(","))[order]])
+    path = write_table(tmp_path / "a.csv", header, TIMES, XYZ, RPY[:, order])
+    assert_same(sm.read_demos(path, euler="ZYX"), POSES)
+
+
+def test_a_trackers_zeros_are_no_goal(tmp_path):
+    near = XYZ - XYZ[-1] + 0.03
+    rows = np.vstack([near, np.zeros((10, 3))])
+    assert_same(sm.read_demos(write_table(tmp_path / "a.csv", "t,x,y,z", LONG[:160], rows)), near)
+
+
+def test_slips_among_the_takes_are_named_and_left_out(tmp_path):
+    for name, count in (("good", 150), ("short", 2), ("empty", 0), ("still", 4)):
+        write_table(tmp_path / f"{name}.csv", f"t,{J}", TIMES[:count], JOINTS[:count])
+    assert_same(demos := sm.read_demos(tmp_path), JOINTS)
+    assert all(f"{name}.csv" in " ".join(demos.notes) for name in ("short", "empty", "still"))
 
 
 def test_columns_can_be_renamed_and_a_part_of_a_pose_taken(tmp_path):
@@ -115,6 +157,7 @@ def stamped(change):
         (lambda rows: rows[::-1], "backwards"),
         (stamped(lambda t: t - 50.0 * (t > 1.5)), "backwards"),
         (stamped(lambda t: (EPOCH + t) * (np.arange(150) != 70)), "backwards"),
+        (stamped(lambda t: (EPOCH + t) * (np.arange(150) // 5 != 14)), "backwards"),
         (lambda rows: np.repeat(rows, 2, axis=0), "repeated"),
         (stamped(lambda t: np.repeat(t[::3], 3)), "repeated"),
     ],
@@ -182,7 +225,8 @@ def test_a_urdf_turns_joints_into_the_poses_that_the_controller_sees(tmp_path):
 
 
 THERE_AND_BACK = np.vstack([POSES, [POSES[-1]] * 50, POSES[::-1], [POSES[0]] * 50])
-GRIP = np.interp(np.arange(400), [160, 190, 360, 390], [0.08, 0.03, 0.03, 0.08])
+GRIP = np.interp(np.arange(400), [160, 190, 360, 390], [0.08, 0.06, 0.06, 0.08])
+GRIP[70], GRIP[395:] = 0.0, 0.0  # a stray sample, and a last full closing
 LONG = TIMES[1] * np.arange(400)
 
 

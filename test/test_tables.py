@@ -61,7 +61,7 @@ def with_row(row):
     return lambda lines: [*lines[:4], row, *lines[4:]]
 
 
-@pytest.mark.parametrize("row", ["0.05,1,nan,1,0,0,0,1", "0.05,1,,1,0,0,0,1", "0.05,0,0,0,0,0,0,0"])
+@pytest.mark.parametrize("row", ["0.05,1,nan,1,0,0,0,1", "0.05,1,,1,0,0,0,1", "0.05,1,1,1,0,0,0,0"])
 def test_a_row_with_a_lost_value_is_left_out(table, row):
     table.write_text("\n".join(with_row(row)(table.read_text().splitlines())))
     demos = sm.read_demos(table)

@@ -105,9 +105,8 @@ class JointTask(Task):
     def __init__(self, model: Model, settings: Settings, arm: Arm | None) -> None:
         super().__init__(model, settings)
         joints = settings.joints
-        spelt = {
-            name.casefold(): name for name in joints
-        }  # a spreadsheet may have changed the case
+        # A spreadsheet may have changed the names' case.
+        spelt = {name.casefold(): name for name in joints}
         names = [n if n in joints else spelt.get(n.casefold(), n) for n in model.names or []]
         if set(names) != set(joints) or not names:
             raise StableMotionError(

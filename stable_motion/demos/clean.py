@@ -30,14 +30,15 @@ def clean(demos: Demonstrations, apart: float = np.inf) -> Demonstrations:
             takes.append(_mended(times, states, kind, label, notes))
             labels.append(label)
         except StableMotionError as refusal:
-            refusals.append((label, refusal))
-    if len(refusals) >= len(takes):
-        raise refusals[0][1]
-    reasons = strays([states for _, states in takes], kind, labels, apart)
+            refusals.append(refusal)
+    if len(refusals) > len(takes):
+        raise refusals[0]
+    hand = bool(kind.columns) or set(demos.names or "?") <= set("xyz")
+    reasons = strays([states for _, states in takes], kind, labels, apart, hand)
 
     cleaned = copy(demos)
     cleaned.notes = [*demos.notes, *notes.lines()]
-    cleaned.notes += [f"Left out {label}. {refusal}" for label, refusal in refusals]
+    cleaned.notes += [f"Left out a recording. {refusal}" for refusal in refusals]
     cleaned.notes += [f"Left out {labels[i]}: {reason}." for i, reason in sorted(reasons.items())]
     kept = [index for index in range(len(takes)) if index not in reasons]
     space = kind(kind.mean(np.array([takes[index][1][-1] for index in kept])))
@@ -61,7 +62,7 @@ def _mended(times: Array, states: Array, kind: type[Space], label: str, notes: N
     radius = idle.idle_radius(raw, float(norm(raw).max()))
     times, raw, jumps = glitches.bridge_jumps(times, raw, label)
     path = glitches.smoothed(raw)
-    moving = idle.moving(path, radius, label)
+    moving = idle.moving(times, path, radius, label)
     busy, travelled = idle.without_pauses(times[moving], path[moving], radius)
     if kind.columns:
         glitches.continuous(states[:, -4:], notes)  # only to count them: the chart knows no sign

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from stable_motion.arrays import Array, Indices, arc_length, norm
-from stable_motion.demos.choice import Choice, matching
+from stable_motion.demos.choice import Choice
 from stable_motion.demos.glitches import extent
 from stable_motion.demos.headings import Heading
 from stable_motion.demos.notes import Notes
@@ -14,10 +14,13 @@ from stable_motion.demos.options import SECONDS, Reading
 from stable_motion.errors import StableMotionError
 
 _LONGEST_STEP = 0.5  # s between samples; more, and the unit must be stated
+_SHORTEST_STEP = 5e-5
+_SHORTEST_SPAN = 0.2  # s
 _EPOCH = (5e8, 4e9)  # s: the years 1985 to 2096
 _AGREE = 0.02  # of their span
 _RESTART = 0.2  # of the extent: with such a leap, a clock that goes back begins a new demonstration
 _SHORTEST_TAKE = 20  # samples
+_BACKWARDS = "Mended {:.0f} stamps that went backwards."
 
 
 def clocks_of(choice: Choice, options: Reading) -> list[Heading]:
@@ -27,8 +30,8 @@ def clocks_of(choice: Choice, options: Reading) -> list[Heading]:
     halves = [heading for heading in others if heading.counts_nanoseconds]
     if options.rate:
         return []
-    if options.time:
-        return [matching(options.time, others, "clock", choice.table.label)[0], *halves]
+    if choice.clock:
+        return [choice.clock, *halves]
     topic = choice.candidate.topic
     clocks = [
         heading
@@ -61,8 +64,8 @@ def seconds(
     if not (unit := _unit(best, known[best], options, spacing)):
         raise StableMotionError(
             f"{label}: {best.text} advances by {_step(known[best]) / spacing:g} a sample, which "
-            "cannot be seconds. Add --time-unit ms (or us, ns, s), or --rate HZ if it counts "
-            "samples."
+            "cannot be seconds. Add --time-unit ms (or us, ns, s, min, h, days), or --rate HZ if "
+            "it counts samples."
         )
     notes.say(f"Took the time from {best.text}{'' if unit == 's' else ', in ' + unit}.")
     span = np.ptp(known[best]) * SECONDS[unit]
@@ -72,7 +75,7 @@ def seconds(
         if min(abs(each - span) for each in spans) <= _AGREE * span:
             continue
         spanned = f"{best.text} spans {span:.1f} s, but {other.text} {spans[0]:.1f}"
-        first, second = (f"--time {shlex.quote(heading.name)}" for heading in (best, other))
+        first, second = (f"--time {shlex.quote(heading.text)}" for heading in (best, other))
         if other.clock_rank == best.clock_rank:
             raise StableMotionError(
                 f"{label} has two clocks that disagree: {spanned}. Add {first} or {second}."
@@ -83,13 +86,20 @@ def seconds(
 
 def _running(clocks: Mapping[Heading, Array], notes: Notes) -> dict[Heading, Array]:
     """Those that advance, with the two halves of a ROS time joined."""
-    halves = {h.words[:-1]: ticks for h, ticks in clocks.items() if h.counts_nanoseconds}
+    fine = {h: t for h, t in clocks.items() if h.counts_nanoseconds or h.unit == "ns"}
+    whole = {_stem(h) for h, t in clocks.items() if h not in fine and not (t % 1.0 > 0.0).any()}
+    halves = {
+        _stem(h): (h, t) for h, t in fine.items() if _stem(h) in whole and not (t >= 1e9).any()
+    }
     running = {}
     for heading, ticks in clocks.items():
-        if heading.counts_nanoseconds:
+        half, nanoseconds = halves.get(_stem(heading), (None, 0.0))
+        if heading is half:
             continue
-        if heading.words[-1:] in (("sec",), ("secs",)):
-            ticks = ticks + 1e-9 * halves.get(heading.words[:-1], 0.0)
+        ticks = ticks + 1e-9 * nanoseconds
+        if (unset := ticks == 0.0).any() and np.nanmedian(ticks) > _EPOCH[0]:
+            ticks[unset] = np.interp(np.flatnonzero(unset), np.flatnonzero(~unset), ticks[~unset])
+            notes.count(_BACKWARDS, unset.sum())
         known = ticks[np.isfinite(ticks)]
         if 2 * len(known) > len(ticks) and _step(known) > 0.0:
             running[heading] = ticks
@@ -98,19 +108,20 @@ def _running(clocks: Mapping[Heading, Array], notes: Notes) -> dict[Heading, Arr
     return running
 
 
+def _stem(heading: Heading) -> tuple[str, ...]:
+    halved = heading.counts_nanoseconds or heading.words[-1:] in (("sec",), ("secs",))
+    return heading.words[:-1] if halved else heading.words
+
+
 def _rate(choice: Choice, values: Array, options: Reading, notes: Notes) -> float:
     rate, label = options.rate or choice.table.rate, choice.table.label
-    steps, first = np.diff(values[:, 0]), choice.candidate.headings[0]
-    asked = options.joints or options.columns
-    if (
-        choice.candidate.joints
-        and not asked
-        and steps.min() > 0.0
-        and steps.std() < 0.1 * steps.mean()
-    ):
+    line = np.linspace(values[0], values[-1], len(values))
+    even = np.abs(values - line).max(axis=0) < 0.02 * (values[-1] - values[0])
+    if choice.candidate.joints and even.any() and not (options.joints or options.columns):
+        column = choice.candidate.joints[int(even.argmax())]
         raise StableMotionError(
-            f"{label}: {first.text} rises evenly, like a time. If it is one, add --time "
-            f"{first.index + 1}; if not, choose the columns with --columns."
+            f"{label}: {column.text} rises evenly, like a time. If it is one, add --time "
+            f"{column.index + 1}; if not, choose the columns with --columns."
         )
     if not rate:
         raise StableMotionError(
@@ -136,9 +147,10 @@ def _unit(heading: Heading, values: Array, options: Reading, spacing: float) -> 
         return options.time_unit
     middle, step = float(np.median(values)), _step(values) / spacing
     for unit, size in SECONDS.items():
-        if _EPOCH[0] < middle * size < _EPOCH[1] and 1e-5 < step * size <= _LONGEST_STEP:
+        if _EPOCH[0] < middle * size < _EPOCH[1] and _SHORTEST_STEP < step * size <= _LONGEST_STEP:
             return unit
-    return "s" if step <= _LONGEST_STEP else ""
+    fleeting = step * spacing * len(values) < _SHORTEST_SPAN and len(values) > 100
+    return "s" if _SHORTEST_STEP < step <= _LONGEST_STEP and not fleeting else ""
 
 
 def takes(times: Array, values: Array, notes: Notes) -> list[Indices]:
@@ -164,9 +176,11 @@ def forwards(times: Array, values: Array, notes: Notes) -> tuple[Indices, Array]
         else:
             steps = np.diff(times)
             wrong = np.convolve(steps < 0.0, np.ones(3))[1:-1] > 0.0
-            steps[wrong] = np.median(np.abs(steps[steps != 0.0]))
+            usual = np.median(np.abs(steps[steps != 0.0]))
+            wrong |= steps > max(-0.5 * steps.min(), 10.0 * usual)  # the return from wild stamps
+            steps[wrong] = usual
             times = np.append(0.0, np.cumsum(steps))
-        notes.count("Mended {:.0f} stamps that went backwards.", late)
+        notes.count(_BACKWARDS, late)
     if (repeated := np.diff(times) <= 0.0).any():
         notes.count("Mended {:.0f} repeated stamps.", repeated.sum())
         new = np.append(True, ~repeated | np.diff(values[rows], axis=0).any(axis=1))

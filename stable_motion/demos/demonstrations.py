@@ -10,8 +10,8 @@ from stable_motion.errors import StableMotionError
 from stable_motion.spaces import space_named
 
 MAX_DEMONSTRATIONS = 1000
-MAX_COLUMNS = 64
-_MIN_SAMPLES = 4
+MAX_SIZE = 64  # numbers in a state
+MIN_SAMPLES = 4
 
 
 class Demonstrations:
@@ -92,10 +92,10 @@ def _check_samples(times: Array, states: Array, label: str) -> None:
             f"{label} has times of shape {times.shape} and states of shape {states.shape}; "
             "they must be (n,) and (n, size)."
         )
-    if len(times) < _MIN_SAMPLES or not 1 <= states.shape[1] <= MAX_COLUMNS:
+    if len(times) < MIN_SAMPLES or not 1 <= states.shape[1] <= MAX_SIZE:
         raise StableMotionError(
             f"{label} has {len(times)} samples of {states.shape[1]} numbers; it needs at least "
-            f"{_MIN_SAMPLES} samples of 1 to {MAX_COLUMNS} numbers."
+            f"{MIN_SAMPLES} samples of 1 to {MAX_SIZE} numbers."
         )
     finite = np.isfinite(states).all(axis=1) & np.isfinite(times)
     if not finite.all():

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from stable_motion.arrays import Array
-from stable_motion.demos.choice import Choice, headings_of
-from stable_motion.demos.columns import find_candidates
+from stable_motion.demos.choice import Choice
+from stable_motion.demos.columns import find_candidates, headings_of
 from stable_motion.demos.formats.messages import CLOCKS
 from stable_motion.demos.formats.table import Table
 from stable_motion.demos.glitches import extent
 from stable_motion.demos.idle import only_jitters
 from stable_motion.errors import StableMotionError
 
-_BAND = (0.35, 0.65)  # of its travel: a gripper has switched once it has crossed all of this
+_SWITCH = 0.1  # of its travel: a gripper that turns round by this much has opened or closed
 _RECEIVED = CLOCKS.index("received")
 _LEAST_TRAVEL = 0.001
 _LEAST_MOTION = 0.05  # of the recording's extent
@@ -21,7 +22,9 @@ _LEAST_MOTION = 0.05  # of the recording's extent
 
 def columns(choice: Choice) -> list[int]:
     """What `closure` needs: the choice's own grippers, or in a bag the time to match others by."""
-    return [h.index for h in choice.grippers] or [_RECEIVED] * bool(choice.table.topic)
+    if choice.grippers or not choice.table.topic:
+        return [heading.index for heading in choice.grippers]
+    return [_RECEIVED]
 
 
 def closure(choice: Choice, tables: Sequence[Table], rows: Array) -> Array:
@@ -46,13 +49,20 @@ def closure(choice: Choice, tables: Sequence[Table], rows: Array) -> Array:
 
 def motions(closed: Array, values: Array) -> list[slice]:
     """The rows between switches, leaving out stretches in which the arm rests."""
-    settled = np.flatnonzero((closed < _BAND[0]) | (closed > _BAND[1]))
-    cuts = settled[1:][np.diff(closed[settled] > 0.5)]
+    cuts, direction, farthest = [], 0.0, closed[0]
+    for row, value in enumerate(closed.tolist()):
+        if direction * (value - farthest) > 0.0:
+            farthest = value
+        elif abs(value - farthest) > _SWITCH:
+            cuts.append(row)
+            direction, farthest = value - farthest, value
     parts = map(slice, [0, *cuts], [*cuts, len(values)])
     least = _LEAST_MOTION * extent(values)
     return [part for part in parts if extent(values[part]) > least]
 
 
 def _at(times: Array, known: Array, values: Array) -> Array:
-    sound = np.isfinite(values)
-    return np.interp(times, known[sound], values[sound]) if sound.any() else times * np.nan
+    """A column at other times, without its holes and stray samples."""
+    if not (sound := np.isfinite(values)).any():
+        return times * np.nan
+    return np.interp(times, known[sound], median_filter(values[sound], 3, mode="mirror"))

@@ -6,11 +6,15 @@ from functools import cached_property
 
 from stable_motion.demos.options import METRES, RADIANS, SECONDS
 
+SIDES = {"left", "right", "l", "r"}
+
 _SPELLINGS = {
     "s": "sec secs second seconds",
     "ms": "msec millis milliseconds",
     "us": "µs μs usec micros microseconds",
     "ns": "nsec nanoseconds",
+    "min": "minutes",
+    "h": "hours",
     "m": "meter meters metre metres",
     "mm": "millimeters millimetres",
     "in": "inch inches",
@@ -19,30 +23,34 @@ _SPELLINGS = {
 }
 _UNITS = {unit: unit for unit in (*SECONDS, *METRES, *RADIANS)}
 _UNITS |= {word: unit for unit, words in _SPELLINGS.items() for word in words.split()}
+_OTHER_UNIT = re.compile(r".*[/*·^%].*|n ?m?|m?[av]|k?g|hz|°[cf]|rpm|w|ticks|counts")
 _BRACKETED = re.compile(r"(.*\S)\s*[\[(]([^\[(\d][^\[(]*)?[\])]")
 _SUFFIXED = re.compile(r"(.*?[^\s_/])(?:[\s_]in)?[\s_/]+(\w{1,12}|°)")
 
 _CLOCK = {"t", "time", "times", "timestamp", "timestamps", "stamp", "datetime", "sec", "secs"}
 _CLOCK |= {"seconds", "elapsed", "zeit", "temps", "tiempo"}
 _OF_A_CLOCK = {"ros", "from", "start", "sim", "wall", "system", "unix", "epoch", "relative", "date"}
+_LAPSES = {"delta", "diff", "step", "cycle", "loop", "execution"}
 _NANOSECONDS = {"nanosec", "nanosecs", "nsec", "nsecs"}
-_TAKE = r"(demo|demonstration|trial|episode|take|run|traj|trajectory)( (id|idx|index|no|number))?"
+_TAKE = r"(demo|demonstration|trial|episode|take|traj|trajectory)( (id|idx|index|no|number))?"
 _NO_STATE = re.compile(
     r"(?!swivel|level|travel|bevel|shovel)\w*(vel|veloci\w+|speed|effort|torque|force|temperature)s?"
     r"|acc|accel\w*|wrench|twist|jerk|tau|qd+|d+q|q?d?dot|moment(um)?|temp|voltage|covariance"
-    r"|angular|linear|mode|status|bits|flag|button|seq|error|rewards?|dones?|unnamed|gyro|[vfda][xyz]"
+    r"|eff|trq|cur|curr|mode|status|bits|flag|button|seq|error|rewards?|dones?|unnamed|gyro|[vfda][xyz]"
 )
 _COUNTERS = r"((frame|sample|row|step) )?(index|idx|id|frame|sample|step|count(er)?|no|nr|n|dt)"
 _COMMANDED = {"target", "desired", "des", "cmd", "command", "commanded", "commands", "ref"}
-_COMMANDED |= {"reference", "setpoint", "goal", "action", "actions"}
+_COMMANDED |= {"reference", "setpoint", "goal", "next", "action", "actions"}
 _GRIPPER = re.compile(
-    r"grip|grasp|finger|knuckle|jaw|claw|thumb|pinky|robotiq|\bhand\b(?!.*\b(roll|pitch|yaw)\b)"
+    r"grip|grasp|finger|knuckle|jaw|claw|thumb|pinky|robotiq|^drive joint"
+    r"|\bhand\b(?!.*\b(roll|pitch|yaw|rot|rotation)\b)"
     r"|\b(index|middle|ring|little) (proximal|intermediate|distal|joint|\d)"
 )
 
 
 def is_unit(cell: str) -> bool:
-    return cell.strip("[]()").lower() in (*_UNITS, "-", "m/s", "rad/s", "n", "nm")
+    unit = cell.strip("[]()").lower()
+    return unit in (*_UNITS, "-") or (len(unit) < 9 and bool(_OTHER_UNIT.fullmatch(unit)))
 
 
 def words_of(name: str) -> tuple[str, ...]:
@@ -67,7 +75,8 @@ class Heading:
         name, unit = re.sub(r"^'(?=[-=+@])", "", text.strip())[:300], ""
         if match := _BRACKETED.fullmatch(name):
             given = (match[2] or "").strip().lower()
-            name, unit = match[1], _UNITS.get(given, given.strip("-"))
+            if given in (*_UNITS, "", "-") or _OTHER_UNIT.fullmatch(given):  # unlike J1 (base)
+                name, unit = match[1], _UNITS.get(given, given.strip("-"))
         elif (match := _SUFFIXED.fullmatch(name)) and match[2].lower() in _UNITS:
             # Motoman's joint_1_s is not in seconds, and stamp_sec is half of a ROS time.
             given, stem = match[2].lower(), cls(index, text, match[1], "")
@@ -80,7 +89,8 @@ class Heading:
 
     @cached_property
     def words(self) -> tuple[str, ...]:
-        return words_of(self.name)
+        """Without a remark in brackets."""
+        return words_of(re.sub(r"(?<=\S)\s*[\[(][^\d\])]+[\])]$", "", self.name))
 
     @cached_property
     def clock_rank(self) -> int | None:
@@ -93,7 +103,7 @@ class Heading:
         last = set(words_of(self.name.rpartition("/")[2])) - _OF_A_CLOCK
         if last and last <= _CLOCK | _NANOSECONDS:
             return 1
-        return 3 if words & {"time", "timestamp", "stamp"} else None
+        return 3 if words & {"time", "timestamp", "stamp"} and not words & _LAPSES else None
 
     @property
     def counts_nanoseconds(self) -> bool:
@@ -106,7 +116,8 @@ class Heading:
 
     @property
     def commanded(self) -> bool:
-        return bool(_COMMANDED.intersection(self.words))
+        franka = re.search(r"\b(q|ee|elbow) [dc] \d+$", " ".join(self.words))
+        return bool(franka or _COMMANDED.intersection(self.words))
 
     @property
     def is_no_state(self) -> bool:
@@ -114,12 +125,14 @@ class Heading:
         words = self.words
         if self.unit and self.unit not in METRES | RADIANS:
             return True
-        if "joint" in words[-1:]:
-            return False
-        measures_current = "current" in words and not {"pose", "position", "q"} & set(words)
+        if "joint" in words[-1:]:  # a URDF's name, in which only a prefix can be a quantity
+            return words[0] in ("vel", "velocity", "acc", "effort", "eff", "torque", "tau")
+        # Unlike current_x, these are amperes: current, joint1_current and actual_current_0.
+        measures_current = [word for word in words if not word.isdecimal()][-1:] == ["current"]
         return (
             not words
             or measures_current
+            or ("time" in words and bool(_LAPSES.intersection(words)))
             or bool(re.fullmatch(_COUNTERS, " ".join(words)))
             or any(_NO_STATE.fullmatch(word) for word in words)
         )

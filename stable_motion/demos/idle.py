@@ -3,19 +3,22 @@
 import math
 
 import numpy as np
+from scipy.ndimage import median_filter
 
-from stable_motion.arrays import Array, norm
+from stable_motion.arrays import Array, arc_length, norm
 from stable_motion.demos.glitches import extent, noise_level
 from stable_motion.errors import StableMotionError
 
 _RADIUS = 0.002  # of the reach: staying this near one state is idling
-_LEAST_MOTION = 0.003  # m or rad
+_TREMOR = 0.025  # of the reach
+_EASING = 0.25  # of the time between: a smooth motion takes less to get that far from either end
+_LEAST_MOTION = 0.01  # m or rad
 _SHORTEST_PAUSE = 0.5  # s
-_PAUSE_FACTOR = 20.0  # times as long as the arm usually takes to leave that radius
+_PAUSE_FACTOR = 20.0  # times as long as the arm takes to leave that radius, before and after
 
 
-class NothingMovesError(StableMotionError):
-    """Among other recordings, such a one is merely left out."""
+class UnusableError(StableMotionError):
+    """A recording holds no motion. Among others, it is merely left out."""
 
 
 def only_jitters(path: Array) -> bool:
@@ -28,16 +31,13 @@ def only_jitters(path: Array) -> bool:
 
 
 def stands_still(values: Array) -> bool:
-    """The same for a robot's recording, in which a tiny drift is no motion either."""
-    ends = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-    whole = values[np.isfinite(values).all(axis=1)]
-    return not (ends[1] > ends[0] + _LEAST_MOTION).any() or (
-        len(whole) > 32 and only_jitters(whole)
-    )
+    """The same for every column of a robot's recording, in which a tremor is no motion either."""
+    known = (column[np.isfinite(column), None] for column in values.T)
+    return not any(len(c) and np.ptp(c) > _LEAST_MOTION and not only_jitters(c) for c in known)
 
 
-def nothing_moves(label: str) -> NothingMovesError:
-    return NothingMovesError(
+def nothing_moves(label: str) -> UnusableError:
+    return UnusableError(
         f"Nothing moves in {label}, or only for a sample or two. Record the motion again."
     )
 
@@ -46,13 +46,28 @@ def idle_radius(path: Array, reach: float) -> float:
     return _RADIUS * reach + min(4.0 * noise_level(path), 0.02 * reach)
 
 
-def moving(path: Array, radius: float, label: str) -> slice:
+def moving(times: Array, path: Array, radius: float, label: str) -> slice:
     """From the last sample still at the start to the first that has arrived for good."""
-    away = np.flatnonzero(norm(path - path[0]) > radius)
-    short = np.flatnonzero(norm(path - path[-1]) > radius)
-    if not len(away) or not len(short) or short[-1] < away[0] + 1:
+    first, last = _leaves(path, radius), len(path) - 1 - _leaves(path[::-1], radius)
+    if last < first + 3:
         raise nothing_moves(label)
-    return slice(away[0] - 1, short[-1] + 2)
+    # A hand's tremor leaves that radius too, but it gets nowhere.
+    wide = _TREMOR * float(norm(path - path[-1]).max())
+    begin, end = _leaves(path, wide), len(path) - 1 - _leaves(path[::-1], wide)
+    ease = _EASING * (times[end] - times[begin])
+    early, late = np.searchsorted(times, [times[begin] - ease, times[end] + ease]).tolist()
+    first = early if first < early < begin and _wanders(path[first : early + 1]) else first
+    last = late if end < late < last and _wanders(path[late : last + 1]) else last
+    return slice(first, last + 1)
+
+
+def _leaves(path: Array, radius: float) -> int:
+    """The last sample before a path first gets a radius away from its start."""
+    return int(np.append(norm(path - path[0]) > radius, True).argmax()) - 1
+
+
+def _wanders(path: Array) -> bool:
+    return bool(arc_length(path)[-1] > 3.0 * extent(path))
 
 
 def without_pauses(times: Array, path: Array, radius: float) -> tuple[Array, Array]:
@@ -63,11 +78,14 @@ def without_pauses(times: Array, path: Array, radius: float) -> tuple[Array, Arr
             marks.append(index)
             last = point
     waits = np.diff(times[marks])
-    usual = float(np.median(waits))
+    usual = median_filter(waits, 7, mode="mirror")  # locally, since a slow insertion is no pause
     kept, saved = np.ones(len(times), dtype=bool), np.zeros(len(times))
-    for pause in np.flatnonzero(waits > max(_SHORTEST_PAUSE, _PAUSE_FACTOR * usual)):
+    for pause in np.flatnonzero(waits > np.maximum(_SHORTEST_PAUSE, _PAUSE_FACTOR * usual)):
         begin, end = marks[pause], marks[pause + 1]
         # A stride over lost samples takes long too, but no longer than its length calls for.
         strides = math.dist(path[begin], path[end]) / radius
-        kept[begin + 1 : end], saved[end] = False, max(0.0, waits[pause] - (3.0 + strides) * usual)
+        kept[begin + 1 : end], saved[end] = (
+            False,
+            max(0.0, waits[pause] - (3.0 + strides) * usual[pause]),
+        )
     return (times - np.cumsum(saved))[kept], path[kept]

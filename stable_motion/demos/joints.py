@@ -1,14 +1,15 @@
 """Decide which joints make the motion, and undo their wrapping."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from stable_motion.arrays import Array
-from stable_motion.demos.demonstrations import MAX_COLUMNS
-from stable_motion.demos.headings import words_of
+from stable_motion.demos.demonstrations import MAX_SIZE
+from stable_motion.demos.headings import SIDES, words_of
 from stable_motion.demos.notes import Notes
 from stable_motion.demos.recording import Recording
 from stable_motion.demos.units import check_joints
@@ -17,7 +18,7 @@ from stable_motion.errors import StableMotionError, listed
 _ONE_ARM = 8  # joints; a recording of no more is of one arm, and all of it counts
 _STILL = 0.03  # of the most travelled joint's range
 _STILL_AT_MOST = 0.05  # rad
-_SIDES = {"left", "right", "l", "r"}
+_WHEEL = re.compile("wheel|caster", re.IGNORECASE)
 _ARM = {"arm", "shoulder", "elbow", "forearm", "wrist"}
 
 
@@ -34,18 +35,19 @@ def moving_joints(recordings: Sequence[Recording], asked: bool, notes: Notes) ->
     moving = [name for name, travel in ranges.items() if travel >= least]
     limbs = {_limb(name) for name in moving}
     everywhere = set.intersection(*({name.casefold() for name in r.names} for r in recordings))
+    one_arm = len(ranges) <= _ONE_ARM
     kept = [
         name
         for name in ranges
         if name in moving
         or (
             name.casefold() in everywhere
-            and (asked or len(ranges) <= _ONE_ARM or _limb(name) in limbs)
+            and (asked or (one_arm and not _WHEEL.search(name)) or _limb(name) in limbs)
         )
     ]
-    if len(kept) > MAX_COLUMNS:
+    if len(kept) > MAX_SIZE:
         raise StableMotionError(
-            f"{len(kept)} joints move, over the limit of {MAX_COLUMNS}. Choose some with --joints."
+            f"{len(kept)} joints move, over the limit of {MAX_SIZE}. Choose some with --joints."
         )
     if dropped := [name for name in ranges if name not in kept]:
         notes.say(f"Left out {len(dropped)} joints that do not move: {listed(dropped, 4)}.")
@@ -95,4 +97,4 @@ def _unwrapped(values: Array) -> Array:
 
 def _limb(name: str) -> tuple[str, ...]:
     words = [word for word in words_of(name) if not word.isdecimal()]
-    return tuple(w for w in words if w in _SIDES) if _ARM.intersection(words) else tuple(words)
+    return tuple(w for w in words if w in SIDES) if _ARM.intersection(words) else tuple(words)

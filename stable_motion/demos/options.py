@@ -10,7 +10,7 @@ from typing import Any
 
 from stable_motion.errors import StableMotionError, unknown
 
-SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "days": 86400.0}
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 RADIANS = {"rad": 1.0, "deg": math.pi / 180.0}
 _SPACES = ("pose", "position", "rotation", "joints", "euclidean", "torus")
@@ -44,8 +44,8 @@ class Reading:
     euler: str = _option(
         "",
         "AXES",
-        "what three angles mean, in their columns' order: xyz and the like for fixed axes, ZYX and "
-        "the like for moving ones, or rotvec for a rotation vector",
+        "the order of three angles' turns: xyz and the like for fixed axes, ZYX and the like for "
+        "moving ones, or rotvec for a rotation vector",
     )
     urdf: str = _option("", "FILE", "turns joints into poses of --tip-frame")
     base_frame: str = _option("", "LINK", "of the poses; with --urdf the default is the root")

@@ -10,7 +10,7 @@ from stable_motion.demos import grippers
 from stable_motion.demos.clean import clean
 from stable_motion.demos.demonstrations import Demonstrations, check_count
 from stable_motion.demos.formats.sources import read_tables
-from stable_motion.demos.idle import NothingMovesError
+from stable_motion.demos.idle import UnusableError, nothing_moves
 from stable_motion.demos.joints import moving_joints, with_joints
 from stable_motion.demos.notes import Notes
 from stable_motion.demos.options import Reading
@@ -55,16 +55,16 @@ def _read(source: Source, options: Reading, split: bool) -> list[Demonstrations]
 
 def _recordings(source: Source, options: Reading, split: bool, notes: Notes) -> list[Recording]:
     recordings: list[Recording] = []
-    still = []
+    unusable = []
     for tables in read_tables(source, options.topic, split):
         try:
             recordings += extract(tables, options, split, notes)
-        except NothingMovesError as refusal:
-            still.append(refusal)
-            notes.say(f"Left out {tables[0].label}: nothing moves in it.")
+        except UnusableError as refusal:
+            unusable.append(refusal)
+            notes.say(f"Left out a recording. {refusal}")
         check_count(max(1, len(recordings)), "That")
     if not recordings:
-        raise still[0]
+        raise unusable[0] if unusable else nothing_moves("any take")
     first = recordings[0]
     for other in recordings:
         if other.kind != first.kind or (first.kind != "joints" and other.names != first.names):

@@ -1,5 +1,6 @@
 """Take the chosen columns out of one recording, with a sound time and no holes."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -8,19 +9,17 @@ import numpy as np
 from stable_motion.arrays import Array, Indices
 from stable_motion.demos import clocks, grippers, units
 from stable_motion.demos.choice import Choice, choose
-from stable_motion.demos.demonstrations import check_count
+from stable_motion.demos.demonstrations import MIN_SAMPLES, check_count
 from stable_motion.demos.formats.table import Table
-from stable_motion.demos.glitches import continuous
+from stable_motion.demos.glitches import continuous, zeroed
 from stable_motion.demos.headings import Heading
-from stable_motion.demos.idle import nothing_moves, stands_still
+from stable_motion.demos.idle import UnusableError, nothing_moves, stands_still
 from stable_motion.demos.notes import Notes
 from stable_motion.demos.options import Reading
 from stable_motion.errors import StableMotionError, listed
 from stable_motion.spaces import Rotation
 
-_FEWEST_SAMPLES = 4
 _MISSING = "Left out {:.0f} rows with missing values."
-_MOST_JOINTS = 512
 
 
 @dataclass(frozen=True)
@@ -74,13 +73,16 @@ def extract(
     if candidate.turn:
         values[sound, -4:] = continuous(values[sound, -4:], notes)
 
-    unstated = not (options.angle_unit or options.length_unit)
+    unstated = not units.joint_unit(candidate, options)
     unsure = frozenset(h.name for h in candidate.joints if unstated and not h.unit)
     takes = _takes(sound, number[rows], times, values, table.label, notes)
     recordings = []
     for count, take in enumerate(takes, start=1):
         order, increasing = clocks.forwards(times[take], values[take], notes)
         label = table.label if len(takes) == 1 else f"{table.label} (take {count})"
+        if len(order) < MIN_SAMPLES and len(takes) > 1:
+            notes.say(f"Left out {label}: a fragment of {len(order)} samples.")
+            continue
         kept = values[take[order]], table.frames, unsure, closed[take[order]]
         recordings.append(Recording(label, candidate.kind, names, increasing, *kept))
     return recordings
@@ -102,9 +104,10 @@ def _all_or_all_refusals(*steps: Callable[[], Array]) -> list[Array]:
 def _takes(
     rows: Indices, number: Array, times: Array, values: Array, label: str, notes: Notes
 ) -> list[Indices]:
-    changes = np.flatnonzero(np.diff(np.nan_to_num(number[rows]), axis=0).any(axis=1)) + 1
-    check_count(len(changes) + 1, label)
-    parts = filter(len, np.split(rows, changes))
+    numbers = np.nan_to_num(number[rows]).sum(axis=1)
+    found, first = np.unique(numbers, return_index=True)
+    check_count(max(1, len(found)), label)
+    parts = [rows[numbers == each] for each in found[first.argsort()]]
     takes = [
         part[take] for part in parts for take in clocks.takes(times[part], values[part], notes)
     ]
@@ -125,19 +128,14 @@ def _names(choice: Choice, used: list[Heading], notes: Notes) -> list[str]:
     if not choice.topic and (rest := [h.text for h in choice.headings if h.index not in own]):
         notes.say(f"Left out the other columns: {listed(rest, 6)}.")
     if not candidate.joints:
-        lettered = [heading.name[-1:].lower() for heading in candidate.position]
-        axes = (
-            lettered
-            if len({*lettered} & {*"xyz"}) == len(lettered)
-            else list("xyz"[: len(lettered)])
-        )
+        axes = [heading.name[-1:].lower() for heading in candidate.position]
+        if len(set(axes) & set("xyz")) < len(axes):
+            axes = list("xyz"[: len(axes)])
         return [*axes, *(Rotation.columns if candidate.turn else ())]
     names = [heading.name for heading in candidate.joints]
-    if len(names) > _MOST_JOINTS:
-        raise StableMotionError(f"{label} has {len(names)} joints; choose some with --joints.")
-    folded = [name.casefold() for name in names]
+    counts = Counter(name.casefold() for name in names)
     for name in names:
-        if folded.count(name.casefold()) > 1:
+        if counts[name.casefold()] > 1:
             raise StableMotionError(
                 f"{label} has two columns named {name!r}. Rename one, or choose with --columns."
             )
@@ -148,11 +146,11 @@ def _without_holes(values: Array, choice: Choice, notes: Notes) -> tuple[Array, 
     """The usable rows, and their numbers. Joints reported in turns keep their last value."""
     known, label = np.isfinite(values), choice.table.label
     rows = np.flatnonzero(known.any(axis=1))
-    if len(rows) >= _FEWEST_SAMPLES and not (filled := known.any(axis=0)).all():
+    if len(rows) >= MIN_SAMPLES and not (filled := known.any(axis=0)).all():
         empty = choice.candidate.headings[filled.argmin()].text
         raise StableMotionError(f"{label}: {empty!r} holds no number. Choose with --columns.")
     whole = np.flatnonzero(known.all(axis=1))
-    if choice.candidate.joints and 2 * len(whole) <= len(rows) >= _FEWEST_SAMPLES:
+    if choice.candidate.joints and 2 * len(whole) <= len(rows) >= MIN_SAMPLES:
         for column, has in zip(values.T, known.T, strict=True):
             column[:] = column[has][np.maximum(np.cumsum(has) - 1, 0)]
         rows = np.flatnonzero(known[:, known.sum(axis=0).argmax()])  # one for each round
@@ -160,8 +158,12 @@ def _without_holes(values: Array, choice: Choice, notes: Notes) -> tuple[Array, 
     else:
         notes.count(_MISSING, len(rows) - len(whole))
         rows = whole
-    if len(rows) < _FEWEST_SAMPLES:
-        raise StableMotionError(
-            f"{label} has {len(rows)} samples of the motion; it needs at least {_FEWEST_SAMPLES}."
+    if len(rows) >= MIN_SAMPLES:
+        lost = zeroed(values[rows, : len(choice.candidate.position) or None])
+        notes.count("Left out {:.0f} rows of zeros, where tracking was lost.", lost.sum())
+        rows = rows[~lost]
+    if len(rows) < MIN_SAMPLES:
+        raise UnusableError(
+            f"{label} has {len(rows)} samples of the motion; it needs at least {MIN_SAMPLES}."
         )
     return values[rows], rows

@@ -10,24 +10,26 @@ from stable_motion.arrays import Array, Indices, arc_length, norm, resample
 from stable_motion.errors import StableMotionError, listed
 from stable_motion.spaces import Space
 
-# Shares of the median length.
+# Shares of the usual length.
 _FRAGMENT = 0.2
-_CUT_SHORT = 0.85
+_FULL = 0.95
 # Shares of the reach.
-_ONE_GOAL = 0.25  # ends that are farther apart are different goals
+_ONE_GOAL = (0.15, 0.25)  # ends farther apart are different goals: for two ends, and ten or more
 _CLEAR_GAP = 0.08  # and so are groups of ends this far apart, if each is `_CONTRAST` times tighter
 _ON_PATH = 0.1
 _DETOUR = 0.15
-_CONTRAST = 5.0
+_CONTRAST = 3.5
+_DETOUR_CONTRAST = 5.0
 _FEWEST_TO_OUTVOTE = 4  # demonstrations, for each that is left out as an outlier
 
 
 def strays(
-    states: Sequence[Array], kind: type[Space], labels: Sequence[str], apart: float = np.inf
+    states: Sequence[Array], kind: type[Space], labels: Sequence[str], apart: float, hand: bool
 ) -> dict[int, str]:
     """Why each should be left out, by index. Raises if the others end in different places.
 
-    Ends that are `apart` in the chart differ, however long the motion is.
+    Ends that are `apart` in the chart differ, however long the motion is. `hand` says that the
+    states are not those of joints.
     """
     if len(states) == 1:
         return {}
@@ -35,34 +37,40 @@ def strays(
     gaps = np.array([norm(kind(end).chart(ends)) for end in ends])
     space = kind(ends[gaps.sum(axis=1).argmin()])
     paths = [space.chart_path(x) for x in states]
-    lengths = np.array([arc_length(path)[-1] for path in paths])
-    shares = lengths / np.median(lengths)
     reach = float(np.quantile([norm(path - path[-1]).max() for path in paths], 0.75))
-    shapes = np.array([resample(path, 40) for path in paths]) / reach
+    gaps, shapes = gaps / reach, np.array([resample(path, 60) for path in paths]) / reach
 
-    found = {int(i): _fragment(shares[i]) for i in np.flatnonzero(shares < _FRAGMENT)}
-    whole = np.flatnonzero(shares >= _FRAGMENT)
-    groups = _goals(gaps[np.ix_(whole, whole)] / reach, min(_ONE_GOAL, apart / reach))
+    found = _fragments(paths, shapes, gaps)
+    whole = np.array([index for index in range(len(paths)) if index not in found])
+    widest = float(np.interp(len(whole), (2, 10), _ONE_GOAL))
+    groups = _goals(gaps[np.ix_(whole, whole)], min(widest, apart / reach))
     main, *others = groups = [whole[group] for group in groups]
-    elsewhere = [int(i) for group in others for i in group]
-    for i in elsewhere:
-        on_path = cdist(shapes[i], np.vstack(shapes[main])).min(axis=1).max() < _ON_PATH
-        if on_path and lengths[i] < _CUT_SHORT * np.median(lengths[main]):
-            found[i] = _fragment(lengths[i] / np.median(lengths[main]))
-    astray = [i for i in elsewhere if i not in found]
-    alone = all(len(group) == 1 for group in others if group[0] in astray)
-    if len(main) <= len(elsewhere) or not alone or len(main) < 3 * len(astray):
-        raise _different_goals(groups, ends, labels, kind)
-    for i in astray:
-        away = gaps[i, main].mean() / reach
-        found[i] = f"an outlier that ends {away:.0%} of the reach from the others"
+    if any(len(group) > 1 for group in others) or len(main) < 3 * len(others):
+        raise _different_goals(groups, ends, labels, kind, hand)
+    for (i,) in others:
+        away = gaps[i, main].mean()
+        found[int(i)] = f"an outlier that ends {away:.0%} of the reach from the others"
     for i, away in _detours(shapes[main]).items():
         found[int(main[i])] = f"an outlier that strays {away:.0%} of the reach from all others"
     return found
 
 
-def _fragment(share: float) -> str:
-    return f"a fragment, {share:.0%} as long as the others"
+def _fragments(paths: list[Array], shapes: Array, gaps: Array) -> dict[int, str]:
+    """Those that cover only a part of longer ones' way: a small part, or not its end."""
+    lengths = np.array([arc_length(path)[-1] for path in paths])
+    typical = np.quantile(lengths, 0.75, method="higher")
+    full = np.flatnonzero(lengths >= _FULL * typical)
+    found = {}
+    for i in np.flatnonzero(lengths < _FULL * typical).tolist():
+        off_path = cdist(shapes[i, [0, -1]], np.concatenate(shapes[full])).min(axis=1)
+        tiny, short_by = lengths[i] < _FRAGMENT * typical, gaps[i, full].min()
+        strides = norm(np.diff(paths[i], axis=0))
+        # One that slows down and stops there has another goal, unless it has hardly begun.
+        in_flight = strides[-3:].mean() > 0.3 * strides.mean()
+        cut_off = short_by > _CLEAR_GAP and off_path[-1] < min(_ON_PATH, 0.6 * short_by)
+        if (cut_off and in_flight) or (tiny and (short_by > _CLEAR_GAP or off_path[0] < 0.03)):
+            found[i] = f"a fragment, {lengths[i] / typical:.0%} as long as the others"
+    return found
 
 
 def _goals(gaps: Array, widest: float) -> list[Indices]:
@@ -72,7 +80,7 @@ def _goals(gaps: Array, widest: float) -> list[Indices]:
     tree = linkage(squareform(np.maximum(gaps, gaps.T), checks=False), "complete")
     heights = np.append(0.0, tree[:, 2])
     clear = (heights[1:] > _CLEAR_GAP) & (heights[1:] > _CONTRAST * heights[:-1])
-    clear[: len(gaps) // 2] = False  # a few ends that agree do so by chance
+    clear[: max(2, len(gaps) // 2)] = False  # a few ends that agree do so by chance
     numbers = fcluster(tree, min([widest, *0.999 * heights[1:][clear]]), "distance")
     groups = [np.flatnonzero(numbers == number) for number in dict.fromkeys(numbers)]
     return sorted(groups, key=len, reverse=True)
@@ -88,14 +96,14 @@ def _detours(shapes: Array) -> dict[int, float]:
     own = np.diag(np.full(len(shapes), np.inf))
     nearest = (gaps + own).min(axis=1)
     at_start = (squareform(pdist(shapes[:, 0])) + own).min(axis=1)
-    odd = nearest > np.maximum(max(_DETOUR, _CONTRAST * np.median(nearest)), 3.0 * at_start)
+    odd = nearest > np.maximum(max(_DETOUR, _DETOUR_CONTRAST * np.median(nearest)), 3.0 * at_start)
     if odd.sum() * _FEWEST_TO_OUTVOTE > (~odd).sum():
         return {}
     return {int(i): float(nearest[i]) for i in np.flatnonzero(odd)}
 
 
 def _different_goals(
-    groups: list[Indices], ends: Array, labels: Sequence[str], kind: type[Space]
+    groups: list[Indices], ends: Array, labels: Sequence[str], kind: type[Space], hand: bool
 ) -> StableMotionError:
     places = [
         f"{listed([labels[i] for i in group])} at {kind.mean(ends[group]).round(2).tolist()}"
@@ -107,5 +115,5 @@ def _different_goals(
     )
     return StableMotionError(
         f"The demonstrations end in {len(groups)} different places: {'; '.join(places)}. "
-        f"Train a model for each group.{'' if kind.columns else joints}"
+        f"Train a model for each group.{'' if hand else joints}"
     )

@@ -7,7 +7,7 @@ from stable_motion.arrays import Array, arc_length
 
 _LEAST_START = 1.5  # reaches; the coordinate ends at 0
 _START_PER_LENGTH = 0.45  # a long wave starts higher, or its passes would lie too close together
-_DETOUR = 0.2  # of the reach: a shorter way out and back is a wobble
+_DETOUR = 0.04  # of the reach: a shorter way out and back is a wobble
 _CLOSENESS = 12.0  # two passes meet if they are this many times closer than the way between them
 _TIME_SHARE = 0.65
 

@@ -13,6 +13,7 @@ import numpy as np
 from stable_motion.arrays import Array
 from stable_motion.demos.demonstrations import MAX_DEMONSTRATIONS, check_count
 from stable_motion.demos.formats.table import MAX_COLUMNS, Table, check_size, parsing, stride
+from stable_motion.demos.headings import Heading
 from stable_motion.errors import StableMotionError
 from stable_motion.files import check_bytes
 
@@ -23,6 +24,7 @@ _DEMO = re.compile(
 )
 _NAMES = re.compile(r"(.*/)?((joint|column)?_?names|columns|joints|labels)", re.IGNORECASE)
 _RATE = re.compile(r"(.*/)?(dt|(sampl(e|ing)_?)?(rate|freq(uency)?)|fps|fs|hz)", re.IGNORECASE)
+_OF_THE_HAND = {"pose", "poses", "tcp", "ee", "eef", "cartesian", "quat", "orientation", "xyz"}
 _LASA = {f"demos/{name}" for name in ("pos", "t", "vel", "acc", "dt")}
 _WIDEST_STACKED = 32  # columns; a wider array of three axes holds images
 
@@ -102,7 +104,7 @@ def _by_demonstration(leaves: Leaves) -> dict[str, Leaves]:
     for path, array in leaves.items():
         parts = path.split("/")
         key = next((part for part in parts if _DEMO.fullmatch(part)), None)
-        if key is None:
+        if key is None or (key == path and array.ndim == 1):  # as in savez(file, times, states)
             shared[path] = array
         else:
             parts.remove(key)
@@ -133,6 +135,7 @@ def _tables(label: str, leaves: Leaves, budget: int) -> list[Table]:
                 labels.append([name.strip() for name in np.array(array).astype(str).tolist()])
         elif array.size == 1 and _RATE.fullmatch(path) and (value := np.array(array).item()) > 0:
             rate = 1.0 / value if path.lower().endswith("dt") else value
+            rate *= rate >= 2.0  # any slower, and its unit is in doubt
         elif array.ndim in (1, 2) and array.size > 1:
             series.setdefault(max(array.shape), {})[path] = array
     if not series:
@@ -142,7 +145,8 @@ def _tables(label: str, leaves: Leaves, budget: int) -> list[Table]:
     for rows, arrays in sorted(series.items(), reverse=True):
         check_size(label, rows, sum(array.size // rows for array in arrays.values()))
         columns = [(a, i) for a in arrays.values() for i in range(a.size // rows)]
-        names = [n for path, a in arrays.items() for n in _names(path, a.size // rows, labels)]
+        unused = list(labels)
+        names = [n for path, a in arrays.items() for n in _names(path, a.size // rows, unused)]
         headed: Any = names if all(names) else [None] * len(names)
         unit = "m" if set(leaves) - {"dt"} == _LASA else ""  # its millimetres are kept as they are
         load = partial(_load, label, columns, rows, budget)
@@ -152,12 +156,15 @@ def _tables(label: str, leaves: Leaves, budget: int) -> list[Table]:
 
 
 def _names(path: str, count: int, labels: list[list[str]]) -> list[str]:
+    """Each list of `labels` is used up by the first array of its width that could be joints."""
     if count == 1:
         return [path]
     given = next((names for names in labels if len(names) == count), None)
-    if given and re.search(r"vel|acc|effort|torque|qd|dq|tau|action|target|cmd", path.lower()):
-        return [f"{path}/{name}" for name in given]
-    return given or [path and f"{path}_{index}" for index in range(count)]
+    heading = Heading.parse(0, path)
+    if given and not (heading.is_no_state or heading.commanded or _OF_THE_HAND & {*heading.words}):
+        labels.remove(given)
+        return given
+    return [path and f"{path}_{index}" for index in range(count)]
 
 
 def _load(label: str, columns: list[Any], rows: int, budget: int, wanted: list[int]) -> Array:

@@ -1,10 +1,11 @@
 """Work out from the top of a text file how its table is laid out."""
 
 import csv
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import compress, pairwise, zip_longest
 from pathlib import Path
 
 from stable_motion.demos.formats.table import check_size
@@ -18,7 +19,7 @@ MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-")
 _SEPARATORS = ";\t,| "
 _NUMBER = re.compile(
     rf"[-+\u2212]?((\d+([.,]\d+|\.)?|\.\d+)(e[-+]?\d+)?|inf)|{'|'.join(SWITCHES)}"
-    rf"|(\d\S{{7,9}}[ t])?{CLOCK_TIME}(z|[-+][\d:]+)?",
+    rf"|(\d\S{{7,9}}[ t]|\d+ days )?{CLOCK_TIME}(z|[-+][\d:]+)?",
     re.IGNORECASE,
 )
 # Such as (1.5), 1.5 mm or #DIV/0!. A column of these is no text, to be passed over in silence.
@@ -41,41 +42,20 @@ def is_number(cell: str) -> bool:
     return len(cell) < 64 and bool(_NUMBER.fullmatch(cell))
 
 
-def find_dialect(path: Path, lines: Sequence[str]) -> Dialect:
-    """The separator is the one that gives the most numbers; the header, the last row of words."""
+def find_dialect(path: Path, lines: Sequence[str]) -> Dialect | None:
+    """None if there are no numbers. The separator is the one that gives the most."""
     separator = max(
         _SEPARATORS, key=lambda s: sum(is_number(c) for x in lines[-20:] for c in _cells(x, s))
     )
     rows = {n: row for n, line in enumerate(lines) if any(row := _cells(line, separator))}
     check_size(path, columns=max(map(len, rows.values()), default=0))
-    counted = [row for row in rows.values() if any(map(is_number, row))]
+    counted = {n: row for n, row in rows.items() if any(map(is_number, row))}
     if not counted:
-        raise StableMotionError(
-            f"{path} holds no table of numbers. Give a bag, a CSV file, or NumPy, MATLAB or HDF5 "
-            "arrays."
-        )
-    sample = counted[len(counted) // 2 :]
-    numeric = [
-        2 * sum(_is_word(c) and not _MISSPELT.fullmatch(c) for c in column)
-        <= sum(map(bool, column))
-        for column in zip_longest(*sample, fillvalue="")
-    ]
-    wordy = {
-        n: any(_is_word(c) and k for c, k in zip(row, numeric, strict=False))
-        for n, row in rows.items()
-    }
-    body = next((n for n, after in pairwise(rows) if not wordy[n] and not wordy[after]), len(lines))
-    above = [n for n in rows if n < body and wordy[n] and _could_head(rows[n], sum(numeric))]
-    if above:
-        skip, names = above[-1] + 1, rows[above[-1]]
-        if len(above) > 1 and all(is_unit(cell) for cell in names if cell):
-            units = [cell and f" [{cell.strip('[]()')}]" for cell in names]
-            names = [a + b for a, b in zip_longest(rows[above[-2]], units, fillvalue="")]
-    else:
-        skip = next((n for n in rows if not wordy[n]), 0)
-        counts_columns = [cell for cell in rows.get(skip, ()) if cell]
-        skip, names = skip + (counts_columns == [*map(str, range(len(counts_columns)))]), []
-    values = {n: row for n, row in rows.items() if n >= skip and any(map(is_number, row))}
+        return None
+    sample = list(counted.values())[len(counted) // 2 :]
+    numeric = [_holds_numbers(column) for column in zip_longest(*sample, fillvalue="")]
+    skip, names = _header(rows, numeric)
+    values = {n: row for n, row in counted.items() if n >= skip}
     if "field.name0" not in [name.lower() for name in names]:  # whose rows differ in length
         _check_widths(path, values, len(names or numeric))
     cells = [cell for row in sample for cell in row if is_number(cell)]
@@ -84,10 +64,31 @@ def find_dialect(path: Path, lines: Sequence[str]) -> Dialect:
     return Dialect(separator, "," if commas else ".", skip, names, numeric, first)
 
 
+def _holds_numbers(column: Sequence[str]) -> bool:
+    words = sum(_is_word(cell) and not _MISSPELT.fullmatch(cell) for cell in column)
+    return 2 * words <= sum(map(bool, column))
+
+
+def _header(rows: dict[int, list[str]], numeric: list[bool]) -> tuple[int, list[str]]:
+    """The first line of values, and the names: the last row of words above two of numbers."""
+    wordy = [n for n, row in rows.items() if any(map(_is_word, compress(row, numeric)))]
+    body = next((n for n, after in pairwise(rows) if not {n, after} & set(wordy)), math.inf)
+    above = [n for n in wordy if n < body and _could_head(rows[n], sum(numeric))]
+    if not above:
+        first = next((n for n in rows if n not in wordy), min(rows))
+        cells = [cell for cell in rows[first] if cell]
+        return first + (cells == [*map(str, range(len(cells)))]), []  # as pandas numbers columns
+    names = rows[above[-1]]
+    if len(above) > 1 and all(is_unit(cell) for cell in names if cell):
+        units = [cell and f" [{cell.strip('[]()')}]" for cell in names]
+        names = [a + b for a, b in zip_longest(rows[above[-2]], units, fillvalue="")]
+    return above[-1] + 1, names
+
+
 def _cells(line: str, separator: str) -> list[str]:
     line = line.strip("\r\n\ufeff").removeprefix("#").replace("\0", "")
     if separator == " ":
-        line = line.replace("\t", " ").strip()
+        line = re.sub(r" +(?=[\[(]\D)", "", line.replace("\t", " ")).strip()  # x [m] is one name
     try:
         row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:  # one overlong cell

@@ -7,16 +7,24 @@ from functools import partial
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, TextIO
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
 from stable_motion.arrays import Array
-from stable_motion.demos.formats import dialect as cells
-from stable_motion.demos.formats.dialect import Dialect, find_dialect, is_number
+from stable_motion.demos.formats.dialect import (
+    CLOCK_TIME,
+    MISSING,
+    SWITCHES,
+    Dialect,
+    find_dialect,
+    is_number,
+)
 from stable_motion.demos.formats.messages import Message, joint_table
 from stable_motion.demos.formats.table import Table, check_size, parsing, stride
+from stable_motion.demos.headings import Heading
 from stable_motion.errors import StableMotionError
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
@@ -35,6 +43,8 @@ def read_text(path: Path, budget: int) -> Table:
         with _opened(path, text.encoding, 0) as file:
             lines = file.readlines(_BLOCK)[:_TOP_LINES]
     dialect = find_dialect(path, lines)
+    if dialect is None:
+        return Table(str(path), [], lambda _: np.empty((0, 0)), lambda _: 1)
     body = partial(_opened, path, text.encoding, dialect.skip)
     lowered = [name.lower() for name in dialect.names]
     if "field.name0" in lowered:
@@ -48,13 +58,7 @@ def read_text(path: Path, budget: int) -> Table:
         next((given[name] for name in given if name.rpartition(".")[2] == key), "")
         for key in ("frame_id", "child_frame_id")
     )
-    names: Any = [
-        name if numeric else ""
-        for name, numeric in zip_longest(dialect.names, dialect.numeric, fillvalue="")
-    ]
-    names = names if dialect.names else [None] * len(dialect.numeric)
-    if len(dialect.names) > len(dialect.numeric):  # columns that are empty at the top
-        names[len(dialect.numeric) :] = dialect.names[len(dialect.numeric) :]
+    names = _names(dialect)
 
     def load(wanted: list[int]) -> Array:
         step, parts = stride(rows, budget, len(wanted)), [np.empty((0, len(wanted)))]
@@ -65,6 +69,22 @@ def read_text(path: Path, budget: int) -> Table:
         return np.concatenate(parts)
 
     return Table(str(path), names, load, partial(stride, rows, budget), frames=(base, tip))
+
+
+def _names(dialect: Dialect) -> list[str] | list[None]:
+    if not dialect.names:
+        return [None] * len(dialect.numeric)
+    columns = zip_longest(dialect.names, dialect.numeric, dialect.first_row)
+    return [
+        (name or (cell and f"unnamed {index + 1}") or "")
+        if numeric is not False or _labels_takes(name)
+        else ""
+        for index, (name, numeric, cell) in enumerate(columns)
+    ]
+
+
+def _labels_takes(name: str | None) -> bool:
+    return Heading.parse(0, name or "").numbers_takes
 
 
 def _scan(path: Path) -> tuple[int, bytes]:
@@ -108,18 +128,21 @@ def _chunks(file: TextIO, dialect: Dialect, width: int, wanted: list[int]) -> An
 def _numbers(table: pd.DataFrame, dialect: Dialect, path: Path) -> Array:
     """A row of words alone is a comment or a repeated header; a word among numbers is a mistake."""
     values, words = np.empty(table.shape), np.zeros(table.shape, dtype=bool)
-    for column, (_, given) in enumerate(table.items()):
+    for column, (index, given) in enumerate(table.items()):
         if pd.api.types.is_numeric_dtype(given):
             values[:, column] = given
             continue
         text = given.fillna("").astype(str).str.strip().str.lower().str.replace("\u2212", "-")
+        if dialect.names and _labels_takes(dialect.names[index]) and not dialect.numeric[index]:
+            values[:, column] = text.map(lambda word: crc32(word.encode()) if word else np.nan)
+            continue
         pointed = text.str.translate({44: ".", 46: ","}) if dialect.decimal == "," else text
-        numbers = pd.to_numeric(pointed, errors="coerce").fillna(text.map(cells.SWITCHES))
+        numbers = pd.to_numeric(pointed, errors="coerce").fillna(text.map(SWITCHES))
         if text.str.contains(":").any():
-            clock = text.str.replace(",", ".").str.extract(cells.CLOCK_TIME).astype(float)
+            clock = text.str.replace(",", ".").str.extract(CLOCK_TIME).astype(float)
             numbers = numbers.fillna(3600.0 * clock[0].fillna(0.0) + 60.0 * clock[1] + clock[2])
         values[:, column] = numbers
-        words[:, column] = numbers.isna() & ~text.isin(cells.MISSING)
+        words[:, column] = numbers.isna() & ~text.isin(MISSING)
     for row, column in np.argwhere(words & ~np.isnan(values).all(axis=1, keepdims=True))[:1]:
         index = table.columns[column]
         raise StableMotionError(
