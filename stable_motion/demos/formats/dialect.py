@@ -1,11 +1,10 @@
 """Work out from the top of a text file how its table is laid out."""
 
 import csv
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress, pairwise, zip_longest
+from itertools import compress, zip_longest
 from pathlib import Path
 
 from stable_motion.demos.formats.table import check_size
@@ -17,6 +16,7 @@ SWITCHES = {"true": 1.0, "false": 0.0, "open": 1.0, "closed": 0.0}
 MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-")
 
 _SEPARATORS = ";\t,| "
+_SAMPLE = 20  # rows, taken from as far down as was read
 _NUMBER = re.compile(
     rf"[-+\u2212]?((\d+([.,]\d+|\.)?|\.\d+)(e[-+]?\d+)?|inf)|{'|'.join(SWITCHES)}"
     rf"|(\d\S{{7,9}}[ t]|\d+ days )?{CLOCK_TIME}(z|[-+][\d:]+)?",
@@ -45,14 +45,14 @@ def is_number(cell: str) -> bool:
 def find_dialect(path: Path, lines: Sequence[str]) -> Dialect | None:
     """None if there are no numbers. The separator is the one that gives the most."""
     separator = max(
-        _SEPARATORS, key=lambda s: sum(is_number(c) for x in lines[-20:] for c in _cells(x, s))
+        _SEPARATORS, key=lambda s: sum(is_number(c) for x in lines[-_SAMPLE:] for c in _cells(x, s))
     )
     rows = {n: row for n, line in enumerate(lines) if any(row := _cells(line, separator))}
     check_size(path, columns=max(map(len, rows.values()), default=0))
     counted = {n: row for n, row in rows.items() if any(map(is_number, row))}
     if not counted:
         return None
-    sample = list(counted.values())[len(counted) // 2 :]
+    sample = list(counted.values())[len(counted) // 2 :][-_SAMPLE:]
     numeric = [_holds_numbers(column) for column in zip_longest(*sample, fillvalue="")]
     skip, names = _header(rows, numeric)
     values = {n: row for n, row in counted.items() if n >= skip}
@@ -71,9 +71,13 @@ def _holds_numbers(column: Sequence[str]) -> bool:
 
 def _header(rows: dict[int, list[str]], numeric: list[bool]) -> tuple[int, list[str]]:
     """The first line of values, and the names: the last row of words above two of numbers."""
-    wordy = [n for n, row in rows.items() if any(map(_is_word, compress(row, numeric)))]
-    body = next((n for n, after in pairwise(rows) if not {n, after} & set(wordy)), math.inf)
-    above = [n for n in wordy if n < body and _could_head(rows[n], sum(numeric))]
+    wordy, plain = [], 0
+    for line, row in rows.items():
+        plain = 0 if any(map(_is_word, compress(row, numeric))) else plain + 1
+        if plain == 2:
+            break
+        wordy += [] if plain else [line]
+    above = [line for line in wordy if _could_head(rows[line], sum(numeric))]
     if not above:
         first = next((n for n in rows if n not in wordy), min(rows))
         cells = [cell for cell in rows[first] if cell]
