@@ -57,8 +57,8 @@ def fit(
         if result.passed:
             model.metadata = model.metadata.model_copy(update={"audit": result})
             return model
-        if retraces is None and result.path_error > MAX_PATH_ERROR:
-            retraces = True
+        if retraces is None and attempt == _ATTEMPTS - 2 and result.path_error > MAX_PATH_ERROR:
+            retraces = True  # the last try, in case the path meets itself and it went unnoticed
     raise StableMotionError(
         f"No fit passed its audit in {_ATTEMPTS} attempts: {'; '.join(result.problems)}. "
         + _advice(result, model, confined=workspace is not None)
