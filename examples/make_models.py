@@ -132,10 +132,8 @@ def main():
             rows = np.column_stack([times, convert(states)])
             path = folder / f"demo_{take}.csv"
             np.savetxt(path, rows, "%.6f", ",", header=f"t,{columns}", comments="")
-        model = sm.fit(sm.read_demos(folder), method, seed=0)
-        if columns.startswith("x,"):
-            frames = read_robot(robot)[0].model_dump(include={"base_frame", "tip_frame"})
-            model.metadata = model.metadata.model_copy(update=frames)
+        frames = read_robot(robot)[0].model_dump(include={"base_frame", "tip_frame"})
+        model = sm.fit(sm.read_demos(folder, **frames), method, seed=0)
         model.save(args.models / f"{name}.onnx")
         print(f"{name}: {report(model.metadata.audit)}")
 

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from stable_motion.arrays import Array, as_array
 from stable_motion.errors import StableMotionError, unknown
@@ -126,9 +126,8 @@ class Rotation(Euclidean):
 
     def chart_path(self, states: Array) -> Array:
         # With signs that never flip on the way back from the goal, the angle runs on past pi.
-        backwards = np.vstack([self._turn, states[::-1, -4:]])
-        signs = np.cumprod(np.where((backwards[1:] * backwards[:-1]).sum(-1) < 0.0, -1.0, 1.0))
-        axis, angle = _axis_angle(np, _product(states[:, -4:].T * signs[::-1], self._inverse))
+        backwards = continuous(np.vstack([self._turn, states[::-1, -4:]]))
+        axis, angle = _axis_angle(np, _product(backwards[:0:-1].T, self._inverse))
         if angle.max() > 0.95 * _TURN:
             raise StableMotionError(
                 "A demonstration turns a full circle, where orientations have no continuous chart. "
@@ -168,6 +167,18 @@ class Pose(Rotation):
     name = "pose"
     columns = ("x", "y", "z", *Rotation.columns)
     weights = np.array([1.0, 1.0, 1.0, *Rotation.weights])
+
+
+def sign_flips(quaternions: Array) -> NDArray[np.bool_]:
+    """Which of (n, 4) quaternions have the other sign than the one before."""
+    flips = np.zeros(len(quaternions), dtype=bool)
+    flips[1:] = (quaternions[1:] * quaternions[:-1]).sum(axis=1) < 0.0
+    return flips
+
+
+def continuous(quaternions: Array) -> Array:
+    """The same orientations, with the first one's sign and no flips."""
+    return np.where(np.cumsum(sign_flips(quaternions))[:, None] % 2, -quaternions, quaternions)
 
 
 # The formulas above work on components: arrays for a batch, but plain floats for one state, on

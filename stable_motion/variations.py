@@ -1,5 +1,7 @@
 """Choose what a motion holds from start to end: a route, a branch of the chart, and noise."""
 
+from functools import cached_property
+
 import numpy as np
 
 from stable_motion.arrays import Array, Indices, norm, resample
@@ -9,6 +11,7 @@ from stable_motion.spaces import Space
 _ALIKE = 0.1  # of the reach: demonstrations within this of the nearest one are as likely as it
 _LATER = 0.1  # of the reach: the end of a demonstration counts as this much farther than its start
 _LATER_PASS = 0.5  # the same where a motion has progress, so that a start does not skip a wave
+_SHAPE_POINTS = 50
 _NOISE_LIMIT = 2.0  # standard deviations: an arm should not act on the tails
 
 
@@ -34,8 +37,12 @@ class Variations:
 
     def route_of(self, path: Array) -> int:
         """The route of the demonstration that is most like a chart path."""
-        gaps = [norm(resample(own, 50) - resample(path, 50)).mean() for own in self._paths]
-        return int(self.routes[np.argmin(gaps)])
+        gaps = norm(self._shapes - resample(path, _SHAPE_POINTS)).mean(axis=1)
+        return int(self.routes[gaps.argmin()])
+
+    @cached_property
+    def _shapes(self) -> Array:
+        return np.array([resample(path, _SHAPE_POINTS) for path in self._paths])
 
     def begin(
         self, states: Array, seed: int | None = None, route: int | None = None

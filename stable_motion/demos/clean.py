@@ -7,10 +7,10 @@ import numpy as np
 from stable_motion.arrays import Array, arc_length, norm
 from stable_motion.demos import glitches, idle
 from stable_motion.demos.demonstrations import Demonstrations
-from stable_motion.demos.notes import Notes
+from stable_motion.demos.notes import SIGN_FLIPS, Notes
 from stable_motion.demos.strays import strays
 from stable_motion.errors import StableMotionError
-from stable_motion.spaces import Space, space_named
+from stable_motion.spaces import Space, sign_flips, space_named
 
 Take = tuple[Array, Array]
 """A demonstration's times and states."""
@@ -59,13 +59,13 @@ def _mended(times: Array, states: Array, kind: type[Space], label: str, notes: N
     times, raw = times[sound], space.chart_path(states[sound])
     if idle.only_jitters(raw):
         raise idle.nothing_moves(label)
-    radius = idle.idle_radius(raw, float(norm(raw).max()))
+    radius = idle.idle_radius(raw)
     times, raw, jumps = glitches.bridge_jumps(times, raw, label)
     path = glitches.smoothed(raw)
     moving = idle.moving(times, path, radius, label)
     busy, travelled = idle.without_pauses(times[moving], path[moving], radius)
     if kind.columns:
-        glitches.continuous(states[:, -4:], notes)  # only to count them: the chart knows no sign
+        notes.count(SIGN_FLIPS, sign_flips(states[:, -4:]).sum())
     notes.count("Left out {:.0f} samples that were spikes.", (~sound).sum())
     notes.count("Bridged {:.0f} jumps where samples were lost.", jumps)
     notes.count("Smoothed the noise in {:.0f} demonstrations.", path is not raw)

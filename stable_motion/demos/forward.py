@@ -8,13 +8,12 @@ import pinocchio as pin
 
 from stable_motion.control.tree import Tree
 from stable_motion.control.urdf import read_urdf_file
-from stable_motion.demos.glitches import continuous
 from stable_motion.demos.joints import with_joints
 from stable_motion.demos.notes import Notes
 from stable_motion.demos.options import Reading
 from stable_motion.demos.recording import Recording
 from stable_motion.errors import StableMotionError, listed
-from stable_motion.spaces import Pose
+from stable_motion.spaces import Pose, continuous
 
 
 def as_poses(recordings: Sequence[Recording], options: Reading, notes: Notes) -> list[Recording]:
@@ -38,7 +37,7 @@ def as_poses(recordings: Sequence[Recording], options: Reading, notes: Notes) ->
             row[:] = pin.SE3ToXYZQUAT(
                 tree.pose(base, tip, dict(zip(names, positions, strict=True)))
             )
-        poses[:, 3:] = continuous(poses[:, 3:], Notes())
+        poses[:, 3:] = continuous(poses[:, 3:])
         posed.append(
             replace(recording, kind="pose", names=list(Pose.columns), values=poses, frames=frames)
         )

@@ -1,11 +1,10 @@
-"""Mend what the sensor added to a path: sign flips, spikes, jumps over lost samples, and noise."""
+"""Mend what the sensor added to a path: spikes, jumps over lost samples, and noise."""
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import median_filter
 
 from stable_motion.arrays import Array, Indices, interpolate, norm
-from stable_motion.demos.notes import Notes
 from stable_motion.errors import StableMotionError
 
 _WINDOW = 7  # samples; up to three bad ones in a row are found
@@ -27,14 +26,6 @@ def noise_level(path: Array) -> float:
 
 def extent(path: Array) -> float:
     return float(norm(np.ptp(path, axis=0)))
-
-
-def continuous(quaternions: Array, notes: Notes) -> Array:
-    """Without the flips of sign that would pass for motion."""
-    flips = (quaternions * np.roll(quaternions, 1, axis=0)).sum(axis=1, keepdims=True) < 0.0
-    flips[:1] = False
-    notes.count("Mended {:.0f} quaternion sign flips.", flips.sum())
-    return np.where(np.cumsum(flips, axis=0) % 2, -quaternions, quaternions)
 
 
 def zeroed(values: Array) -> NDArray[np.bool_]:

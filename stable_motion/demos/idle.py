@@ -42,7 +42,9 @@ def nothing_moves(label: str) -> UnusableError:
     )
 
 
-def idle_radius(path: Array, reach: float) -> float:
+def idle_radius(path: Array) -> float:
+    """For a path that ends at 0."""
+    reach = float(norm(path).max())
     return _RADIUS * reach + min(4.0 * noise_level(path), 0.02 * reach)
 
 
@@ -84,8 +86,6 @@ def without_pauses(times: Array, path: Array, radius: float) -> tuple[Array, Arr
         begin, end = marks[pause], marks[pause + 1]
         # A stride over lost samples takes long too, but no longer than its length calls for.
         strides = math.dist(path[begin], path[end]) / radius
-        kept[begin + 1 : end], saved[end] = (
-            False,
-            max(0.0, waits[pause] - (3.0 + strides) * usual[pause]),
-        )
+        kept[begin + 1 : end] = False
+        saved[end] = max(0.0, waits[pause] - (3.0 + strides) * usual[pause])
     return (times - np.cumsum(saved))[kept], path[kept]

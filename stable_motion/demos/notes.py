@@ -1,5 +1,7 @@
 """What reading and cleaning did, told once however many files it was done to."""
 
+SIGN_FLIPS = "Mended {:.0f} quaternion sign flips."
+
 
 class Notes:
     def __init__(self) -> None:

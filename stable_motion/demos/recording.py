@@ -11,13 +11,13 @@ from stable_motion.demos import clocks, grippers, units
 from stable_motion.demos.choice import Choice, choose
 from stable_motion.demos.demonstrations import MIN_SAMPLES, check_count
 from stable_motion.demos.formats.table import Table
-from stable_motion.demos.glitches import continuous, zeroed
+from stable_motion.demos.glitches import zeroed
 from stable_motion.demos.headings import Heading
 from stable_motion.demos.idle import UnusableError, nothing_moves, stands_still
-from stable_motion.demos.notes import Notes
+from stable_motion.demos.notes import SIGN_FLIPS, Notes
 from stable_motion.demos.options import Reading
 from stable_motion.errors import StableMotionError, listed
-from stable_motion.spaces import Rotation
+from stable_motion.spaces import Rotation, continuous, sign_flips
 
 _MISSING = "Left out {:.0f} rows with missing values."
 
@@ -71,7 +71,8 @@ def extract(
     sound = np.flatnonzero(np.isfinite(times) & np.isfinite(values).all(axis=1))
     notes.count(_MISSING, len(values) - len(sound))
     if candidate.turn:
-        values[sound, -4:] = continuous(values[sound, -4:], notes)
+        notes.count(SIGN_FLIPS, sign_flips(values[sound, -4:]).sum())
+        values[sound, -4:] = continuous(values[sound, -4:])  # or a flip would pass for motion
 
     unstated = not units.joint_unit(candidate, options)
     unsure = frozenset(h.name for h in candidate.joints if unstated and not h.unit)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from stable_motion.arrays import Array, Indices, arc_length, norm, resample
+from stable_motion.demos.clusters import clusters
 from stable_motion.errors import StableMotionError, listed
 from stable_motion.spaces import Space
 
@@ -60,9 +60,9 @@ def _fragments(paths: list[Array], shapes: Array, gaps: Array) -> dict[int, str]
     lengths = np.array([arc_length(path)[-1] for path in paths])
     typical = np.quantile(lengths, 0.75, method="higher")
     full = np.flatnonzero(lengths >= _FULL * typical)
-    found = {}
+    found, way = {}, np.concatenate(shapes[full])
     for i in np.flatnonzero(lengths < _FULL * typical).tolist():
-        off_path = cdist(shapes[i, [0, -1]], np.concatenate(shapes[full])).min(axis=1)
+        off_path = cdist(shapes[i, [0, -1]], way).min(axis=1)
         tiny, short_by = lengths[i] < _FRAGMENT * typical, gaps[i, full].min()
         strides = norm(np.diff(paths[i], axis=0))
         # One that slows down and stops there has another goal, unless it has hardly begun.
@@ -75,13 +75,8 @@ def _fragments(paths: list[Array], shapes: Array, gaps: Array) -> dict[int, str]
 
 def _goals(gaps: Array, widest: float) -> list[Indices]:
     """Groups of ends, the largest first."""
-    if len(gaps) == 1:
-        return [np.zeros(1, int)]
-    tree = linkage(squareform(np.maximum(gaps, gaps.T), checks=False), "complete")
-    heights = np.append(0.0, tree[:, 2])
-    clear = (heights[1:] > _CLEAR_GAP) & (heights[1:] > _CONTRAST * heights[:-1])
-    clear[: max(2, len(gaps) // 2)] = False  # a few ends that agree do so by chance
-    numbers = fcluster(tree, min([widest, *0.999 * heights[1:][clear]]), "distance")
+    by_chance = max(2, len(gaps) // 2)  # a few ends that agree prove nothing
+    numbers = clusters(gaps, widest, _CLEAR_GAP, _CONTRAST, by_chance=by_chance)
     groups = [np.flatnonzero(numbers == number) for number in dict.fromkeys(numbers)]
     return sorted(groups, key=len, reverse=True)
 

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import cdist, squareform
+from scipy.spatial.distance import cdist
 
 from stable_motion.arrays import Array, Indices, norm
+from stable_motion.demos.clusters import clusters
 from stable_motion.spaces import Space
 
 _EXAMPLES = 20
@@ -40,18 +40,8 @@ def find_routes(paths: Array, limit: int, space: Space, reach: float) -> Routes:
     Paths that start apart and merge share a route. Those that fork or cross do not.
     """
     examples, nearest = _examples(paths[:, ::10].reshape(len(paths), -1))
-    labels = np.zeros(len(examples), int)
-    if len(examples) > 1:
-        forks = np.array(
-            [[_fork(paths[i], paths[j], space) / reach for j in examples] for i in examples]
-        )
-        tree = linkage(squareform(np.maximum(forks, forks.T), checks=False), "complete")
-        heights = np.append(0.0, tree[:, 2])
-        clear = (heights[1:] > _CLEAR_FORK) & (heights[1:] > _CONTRAST * heights[:-1])
-        cut = min([_FORK, *0.999 * heights[1:][clear]])
-        labels = fcluster(tree, cut, "distance")
-        if labels.max() > limit:
-            labels = fcluster(tree, limit, "maxclust")
+    forks = [[_fork(paths[i], paths[j], space) / reach for j in examples] for i in examples]
+    labels = clusters(np.array(forks), _FORK, _CLEAR_FORK, _CONTRAST, most=limit)
     in_order = list(dict.fromkeys(labels[nearest]))
     labels = np.array([in_order.index(label) for label in labels[nearest]])
     return Routes(labels, examples, np.bincount(nearest) / len(paths))

@@ -135,7 +135,7 @@ def _tables(label: str, leaves: Leaves, budget: int) -> list[Table]:
                 labels.append([name.strip() for name in np.array(array).astype(str).tolist()])
         elif array.size == 1 and _RATE.fullmatch(path) and (value := np.array(array).item()) > 0:
             rate = 1.0 / value if path.lower().endswith("dt") else value
-            rate *= rate >= 2.0  # any slower, and its unit is in doubt
+            rate = rate if rate >= 2.0 else 0.0  # any slower, and its unit is in doubt
         elif array.ndim in (1, 2) and array.size > 1:
             series.setdefault(max(array.shape), {})[path] = array
     if not series:
