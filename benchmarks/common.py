@@ -1,8 +1,16 @@
 """What the benchmarks share: timing, the baseline network, and printing."""
 
 import time
+from pathlib import Path
+from runpy import run_path
+from types import SimpleNamespace
 
 import numpy as np
+
+
+def example(name):
+    """What a script of examples/ defines."""
+    return SimpleNamespace(**run_path(str(Path(__file__).parents[1] / "examples" / f"{name}.py")))
 
 
 def side_by_side(calls, repeats=15, batch=200):

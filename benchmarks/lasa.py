@@ -49,6 +49,8 @@ TARGETS = [
     ("torus", "all 30", "worst", "Converged, %", 100),
     ("sfmds_soft", "all 30", "mean", "DTW", 0.95),
     ("sfmds_soft", "all 30", "mean", "Converged, %", 99.9),
+    ("contraction", "all 30", "mean", "DTW", 1.2),
+    ("contraction", "all 30", "mean", "Converged, %", 99.9),
     ("gmr_sontag", "all 30", "worst", "Converged, %", 100),
     ("gmr_sontag", "all 30", "mean", "DTW", 0.95),
     ("gmr_sontag", "hard five", "mean", "DTW", 1.1),
@@ -75,6 +77,14 @@ def read(shape):
     return loadmat(DATA / f"{shape}.mat", simplify_cells=True)["demos"]
 
 
+def grid_of(demos):
+    """400 starts over the data's box grown 1.5 times; and that box's middle and half its size."""
+    points = np.hstack([demo["pos"] for demo in demos])
+    middle, half = (points.max(1) + points.min(1)) / 2, np.ptp(points, axis=1) / 2
+    axes = np.linspace(middle - 1.5 * half, middle + 1.5 * half, 20).T
+    return np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2), middle, half
+
+
 def prepare():
     """One thread, and no imports inside a timed fit."""
     for name in (*METHODS, "export"):
@@ -95,10 +105,7 @@ def score(run):
         rmse = np.sqrt(np.mean(np.sum((path - truth) ** 2, axis=1)))
         errors.append([rmse, dtw(path, truth), frechet(path, truth)])
 
-    points = np.hstack([demo["pos"] for demo in taught])
-    middle, half = (points.max(1) + points.min(1)) / 2, np.ptp(points, axis=1) / 2
-    axes = np.linspace(middle - 1.5 * half, middle + 1.5 * half, 20).T
-    grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+    grid, middle, half = grid_of(taught)
     paths, dt = learner.travel(grid, np.mean([demo["t"][-1] for demo in taught]))
     converged = 100 * np.mean(np.linalg.norm(paths[:, -1], axis=1) < 1.0)
     top_speed = max(np.linalg.norm(demo["vel"], axis=0).max() for demo in taught)
@@ -122,7 +129,8 @@ def summarise(scores, name, label):
 
 
 def sets_of(name):
-    return ["all 30"] if name in ("torus", "unconstrained", "sfmds_soft") else list(SETS)
+    briefly = name in ("torus", "unconstrained", "sfmds_soft", "contraction")
+    return ["all 30"] if briefly else list(SETS)
 
 
 def step_times(names):

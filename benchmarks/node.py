@@ -1,4 +1,4 @@
-"""Ticks missed and memory of motion_generator at 1 kHz, on the pushed G1 with pose models."""
+"""Ticks missed and memory of the generator at 1 kHz, on the pushed G1: two poses, 17 joints."""
 
 import re
 import subprocess
@@ -9,12 +9,13 @@ import psutil
 from common import table, verdict
 
 RUNS = 3
-MODELS = ("g1_pour", "g1_place")
+MODELS = {"g1_pour": "g1", "g1_place": "g1", "g1_lift": "g1_upper"}
 
 
 def run(model):
     """Ticks missed and due, CPU share and peak megabytes of the generator over one slow run."""
     arguments = ["demo", "once:=true", "rate:=1000", "speed:=0.4", "domain:=89", f"model:={model}"]
+    arguments.append(f"robot:={MODELS[model]}")
     demo = subprocess.Popen(
         [sys.executable, "-m", "stable_motion", *arguments], stderr=subprocess.PIPE, text=True
     )

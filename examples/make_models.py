@@ -53,6 +53,15 @@ RAISE = [
 INWARDS = [-0.6, -0.55, 0.05, -0.35, 0.6, -0.2, 0.15]
 OUTWARDS = [-0.6, -0.55, -0.6, -0.35, 0.6, -0.2, -0.2]
 WAVE = [*RAISE[:3], *[INWARDS, OUTWARDS] * 2, INWARDS, *RAISE[2::-1]]
+# Bow to a box on the right, close both hands on it, straighten up, and turn to the left with it.
+# The waist, then the left arm; the right one mirrors it.
+LIFT = [
+    [0.0, 0.0, 0.0, 0.2, 0.25, 0.0, 1.1, 0.0, 0.0, 0.0],
+    [-0.25, 0.03, 0.15, -0.2, 0.5, 0.1, 0.8, 0.1, 0.0, 0.1],
+    [-0.35, 0.05, 0.25, -0.6, 0.25, 0.0, 0.6, 0.0, -0.1, 0.0],
+    [-0.05, 0.0, 0.05, -0.6, 0.22, -0.05, 0.0, -0.1, 0.2, -0.1],
+    [0.4, -0.04, 0.0, -0.7, 0.22, -0.05, 0.2, -0.1, 0.3, -0.1],
+]
 # Lift, carry and set down, as postures of the joints in each robot's file.
 TALOS_PLACE = [
     [-0.1, -0.45, -0.2, -1.25, 0.0, 0.0, 0.0],
@@ -102,12 +111,15 @@ def motions():
     position = [0.004] * 3, "x,y,z", np.asarray
     joints = [0.05] * 7, ",".join(read_robot("g1")[0].joints), np.asarray
     mirrored = np.multiply(PLACE, [1, -1, 1, -1, 1, -1])
+    both = np.hstack([LIFT, np.array(LIFT)[:, 3:] * [1, -1, -1, 1, -1, 1, -1]])
+    upper = [0.03] * 17, ",".join(read_robot("g1_upper")[0].joints), np.asarray
     return {
         "g1_pour": ("g1", "sfmds_hard", [POUR], *pose),
         "g1_reach": ("g1", "sfmds_hard", [REACH_OUTSIDE, REACH_INSIDE], *position),
         "g1_place": ("g1", "gmr_sontag", [PLACE], *pose),
         "g1_raise": ("g1", "gmr_sontag", [RAISE], *joints),
         "g1_wave": ("g1", "sfmds_hard", [WAVE], [0.02] * 7, *joints[1:]),
+        "g1_lift": ("g1_upper", "sfmds_hard", [both], *upper),
         "g1_left_place": ("g1_left", "gmr_sontag", [mirrored], *pose),
         "talos_place": ("talos", "gmr_sontag", *carried("talos", TALOS_PLACE)),
         "panda_place": ("panda", "gmr_sontag", *carried("panda", PANDA_PLACE)),

@@ -12,16 +12,25 @@ from stable_motion.errors import StableMotionError
 if TYPE_CHECKING:
     from stable_motion.demos.demonstrations import Demonstrations
     from stable_motion.demos.read import read_demos, read_motions
+    from stable_motion.evaluate.residual import check_disturbance
+    from stable_motion.learn.check_contraction import check_contraction
     from stable_motion.learn.fit import fit
-    from stable_motion.model import Model, Motion, load
+    from stable_motion.learn.fit_policy import fit_policy
+    from stable_motion.loading import load
+    from stable_motion.model import Model, Motion
+    from stable_motion.policy import Policy
 
 __version__ = "0.1.0"
 __all__ = [
     "Demonstrations",
     "Model",
     "Motion",
+    "Policy",
     "StableMotionError",
+    "check_contraction",
+    "check_disturbance",
     "fit",
+    "fit_policy",
     "load",
     "read_demos",
     "read_motions",
@@ -34,7 +43,11 @@ _MODULES = {
     "fit": "learn.fit",
     "Model": "model",
     "Motion": "model",
-    "load": "model",
+    "Policy": "policy",
+    "load": "loading",
+    "fit_policy": "learn.fit_policy",
+    "check_contraction": "learn.check_contraction",
+    "check_disturbance": "evaluate.residual",
 }
 
 

@@ -1,4 +1,4 @@
-"""Load a model file and step it on ONNX Runtime. Nothing here depends on the method."""
+"""Step a model's graph on ONNX Runtime. Nothing here depends on the method."""
 
 import math
 from numbers import Integral, Real
@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from stable_motion import model_file
 from stable_motion.arrays import Array, as_array
 from stable_motion.errors import StableMotionError
-from stable_motion.files import PathLike, find, read_bytes, write_atomically
+from stable_motion.files import PathLike, write_atomically
 from stable_motion.leash import Leash
-from stable_motion.spaces import SPACES
+from stable_motion.spaces import MAX_SIZE, SPACES
 from stable_motion.variations import Variations
 
 _STEPS_PER_DURATION = 400  # a longer step is split, since Euler would leave the taught path
@@ -36,6 +36,7 @@ class Model:
         self.dimension = len(self.geometry.weights)
         self.taught_paths = list(np.array(metadata.demonstrations)[..., : self.dimension])
         self.box = np.array(metadata.box)[:, : self.dimension]
+        self.scales = np.full(len(metadata.box[0]), metadata.reach)  # each axis's typical size
         self.variations = Variations(metadata, self.geometry)
         options = ort.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -280,18 +281,14 @@ class Motion:
         return before
 
 
-def load(path: PathLike) -> Model:
-    """Open a model file, by its path or by the name of a shipped one, and verify its checksum."""
-    file = find(path, "model", "models", ".onnx")
-    graph, metadata = model_file.unpack(read_bytes(file, model_file.MAX_BYTES), str(file))
-    try:
-        model = Model(graph, metadata)
-        model.start(model.goal)  # fails if the graph's inputs are not those that were described
-        return model
-    except Exception as error:  # ONNX Runtime's errors share no narrower base
+def check_narrow(model: Model, task: str) -> None:
+    """For work that takes a Jacobian at each of thousands of states."""
+    if not isinstance(model, Model):
+        raise StableMotionError(f"{task} takes a model; `load` opens one from a file.")
+    if model.dimension > MAX_SIZE:
         raise StableMotionError(
-            f"ONNX Runtime {ort.__version__} cannot run {file}: {error}. Try a newer onnxruntime."
-        ) from None
+            f"{task} takes states of up to {MAX_SIZE} numbers, and this model's have {model.size}."
+        )
 
 
 def check_seed(seed: int | None) -> None:

@@ -24,16 +24,26 @@ class Audit(Record):
 
     starts: int
     converged: float
-    trapped: int
-    v_rises: int
-    left_box: int
-    top_speed: float
-    path_error: float
+    trapped: int = 0  # this and the next four are not measured for a policy
+    v_rises: int = 0
+    left_box: int = 0
+    top_speed: float = 0.0
+    path_error: float = 0.0
     problems: list[str]
 
     @property
     def passed(self) -> bool:
         return not self.problems
+
+
+class Control(Record):
+    """What a policy has beyond a model."""
+
+    input_names: list[str] | None
+    input_range: tuple[list[float], list[float]]
+    dt: PositiveFloat | None
+    max_dt: PositiveFloat
+    response: list[list[float]]
 
 
 class Metadata(Record):
@@ -62,6 +72,7 @@ class Metadata(Record):
     settings: dict[str, Any]
     seed: int
     weights: dict[str, Any]
+    control: Control | None = None
     audit: Audit | None = None
 
     @model_validator(mode="after")
@@ -78,6 +89,9 @@ class Metadata(Record):
             and len(self.routes) == len(self.shares) == len(paths)
             and set(self.routes) == set(range(len(set(self.routes))))
         )
+        if control := self.control:
+            rows = [*control.input_range, *control.response]
+            agree &= len(control.response) == size and len({len(row) for row in rows}) == 1
         if not agree:
             raise ValueError("the sizes of its goal, demonstrations, routes and box do not agree")
         return self

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from stable_motion.arrays import Array, as_array
 from stable_motion.errors import StableMotionError, unknown
 
+MAX_SIZE = 64  # numbers in a state; a larger one is wide, and needs the user's own networks
 METRES_PER_RADIAN = 0.2
 """The length that one radian counts as, wherever turning is weighed against moving."""
 

@@ -2,6 +2,8 @@ import os
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from runpy import run_path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -29,6 +31,7 @@ QUICK = {
     "sfmds_soft": {"method": "sfmds_soft", "steps": 600},
     "gmr_sontag": {"method": "gmr_sontag", "steps": 500},
     "gmr_learned": {"method": "gmr_sontag", "steps": 300, "certificate": "learned"},
+    "contraction": {"method": "contraction", "steps": 400},
 }
 
 
@@ -73,6 +76,11 @@ def difference(space, to, start):
 @cache
 def trained(space, method="gmr_sontag"):
     return sm.fit(taught(space), **QUICK[method])
+
+
+def example(name):
+    """What a script of examples/ defines."""
+    return SimpleNamespace(**run_path(str(ROOT / "examples" / f"{name}.py")))
 
 
 def write_csv(path, demos, index=0, names=None):

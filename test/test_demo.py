@@ -52,6 +52,7 @@ def test_the_pushed_g1_recovers_and_the_shells_robot_hears_nothing(tmp_path):
         "state:=pose command:=pose disturbance:=rough",
         "robot:=panda disturbance:=miscalibrated",
         "model:=g1_reach route:=1 seed:=3 command:=twist disturbance:=none",
+        "robot:=g1_miscalibrated",
     ],
 )
 def test_other_models_states_and_commands_arrive(arguments):

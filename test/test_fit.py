@@ -24,10 +24,11 @@ def test_the_taught_motion_is_reproduced_the_long_way_round(space, method):
         assert path_error(chart(path), chart(states), model.metadata.reach) < 0.02
         assert np.abs(difference(space, path[-1], states[-1])).max() < 0.005
     assert model.metadata.audit.passed
-    assert model.metadata.convergence == ("sampled" if method == "sfmds_soft" else "proved")
+    sampled = method in ("sfmds_soft", "contraction")
+    assert model.metadata.convergence == ("sampled" if sampled else "proved")
 
 
-@pytest.mark.parametrize("method", ["sfmds_hard", "sfmds_soft"])
+@pytest.mark.parametrize("method", ["sfmds_hard", "sfmds_soft", "contraction"])
 def test_the_flow_keeps_the_taught_timing_and_comes_home_from_far_away(method):
     model, states = trained("euclidean", method), taught("euclidean").states[0]
     path = model.rollout(states[:1], 3.0 / 149, 149)[0]

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stable_motion.demos.clean import clean
-from stable_motion.learn import gmr_sontag, sfmds_hard, sfmds_soft
+from stable_motion.learn import contraction, gmr_sontag, sfmds_hard, sfmds_soft
 from stable_motion.learn.export import export
 from stable_motion.learn.guard import SPEED_CAP
 from stable_motion.learn.samples import sample
@@ -20,6 +20,7 @@ FIELDS = {
     "sfmds_soft": (sfmds_soft.SfmdsSoft, sfmds_soft.Options(width=16)),
     "gmr_sontag": (gmr_sontag.GmrSontag, gmr_sontag.Options(components=5, terms=6)),
     "gmr_learned": (gmr_sontag.GmrSontag, gmr_sontag.Options(components=5, certificate="learned")),
+    "contraction": (contraction.Contracting, contraction.Options(width=16)),
 }
 # A number is the spread of random weights. Trained couplings have a spread of about 0.1.
 WEIGHTS = {
@@ -28,6 +29,7 @@ WEIGHTS = {
     "gmr_learned": ("trained", 0.3),
 }
 PROVED = [(method, weights) for method, each in WEIGHTS.items() for weights in each]
+SAMPLED = [("sfmds_soft", 1.0), ("contraction", 1.0)]
 proved = pytest.mark.parametrize(("method", "weights"), PROVED)
 pytestmark = pytest.mark.parametrize("space", SPACES)
 seeds = st.integers(0, 2**32 - 1)
@@ -90,7 +92,7 @@ def test_v_falls_with_a_progress_coordinate_too(space, method, seed, dt):
     assert (model.advance(after, 0.0)[1] <= allowed + 1e-13 * np.sqrt(before)).all()
 
 
-@pytest.mark.parametrize(("method", "weights"), [*PROVED, ("sfmds_soft", 1.0)])
+@pytest.mark.parametrize(("method", "weights"), [*PROVED, *SAMPLED])
 @settings(max_examples=20)
 @given(seed=seeds, dt=durations)
 def test_steps_keep_to_the_speed_bound(space, method, weights, seed, dt):
@@ -125,7 +127,7 @@ def test_no_step_leaves_a_workspace_or_goes_farther_out(space, method, seed, dt)
     assert (after != points).any()
     assert (after >= np.minimum(points, lower) - 1e-12).all()
     assert (after <= np.maximum(points, upper) + 1e-12).all()
-    if method != "sfmds_soft":
+    if method not in dict(SAMPLED):
         assert (model.advance(after, 0.0)[1] <= before * (1.0 + 1e-9)).all()
 
 
@@ -146,7 +148,7 @@ def test_v_falls_along_a_motion_from_half_a_turn_and_beyond(space, method, weigh
     assert values[-1] < values[0]
 
 
-@pytest.mark.parametrize(("method", "weights"), [*PROVED, ("sfmds_soft", 1.0)])
+@pytest.mark.parametrize(("method", "weights"), [*PROVED, *SAMPLED])
 def test_the_goal_is_at_rest(space, method, weights):
     model = model_with(space, method, weights)
     assert np.allclose(model.start(model.goal, 1).velocity(model.goal, 0.01), 0.0, atol=1e-12)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from stable_motion import StableMotionError, __version__
-from stable_motion.cli import check, demo, plot, record, rollout, stress, train
+from stable_motion.cli import check, demo, plot, record, rollout, stress, train, train_policy
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,8 +17,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (record, train, check, rollout, plot, demo, stress):
-        name = module.__name__.rpartition(".")[2]
+    for module in (record, train, train_policy, check, rollout, plot, demo, stress):
+        name = module.__name__.rpartition(".")[2].replace("_", "-")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.set_defaults(run=module.run)
         module.configure(command)

@@ -1,7 +1,10 @@
-"""Lists of numbers, and NAME:=VALUE words, on the command line."""
+"""What commands share: lists of numbers, NAME:=VALUE words, a model's name, a progress bar."""
 
 import re
 from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from stable_motion.errors import StableMotionError
 
@@ -21,3 +24,19 @@ def assignments(words: list[str]) -> dict[str, str]:
         if ":=" not in word:
             raise StableMotionError(f"Write {word!r} as NAME:=VALUE, such as robot:=panda.")
     return dict(word.split(":=", 1) for word in words)
+
+
+def model_path(name: str) -> Path:
+    """Insisting on the suffix also keeps a slip from overwriting a recording."""
+    if Path(name).suffix.lower() != ".onnx":
+        raise StableMotionError(f"The model's name must end in .onnx, and {name} does not.")
+    return Path(name)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
+    with tqdm(desc=title, total=1.0, bar_format=layout, leave=False) as bar:
+        yield lambda done: bar.update(done - bar.n)

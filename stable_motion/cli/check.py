@@ -14,6 +14,17 @@ if TYPE_CHECKING:
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("model", help="a model file, or a shipped one's name")
     parser.add_argument("recordings", nargs="*", help="compare with these, not the model's own")
+    parser.add_argument(
+        "--contraction",
+        action="store_true",
+        help="also learn a metric, and say where and how fast neighbouring motions draw together",
+    )
+    parser.add_argument(
+        "--disturbance",
+        type=float,
+        metavar="SIZE",
+        help="also say how near the goal it ends, with up to this speed (m/s, rad/s) added",
+    )
     add_reading_options(parser)
 
 
@@ -22,6 +33,11 @@ def run(args: Namespace) -> int:
     from stable_motion.evaluate.audit import audit, report
 
     model, taught = sm.load(args.model), None
+    is_policy = isinstance(model, sm.Policy)
+    if args.recordings and is_policy:
+        raise StableMotionError(
+            "A policy has no demonstrations to compare with; give only the file."
+        )
     if args.recordings:
         motions = read(args, **_as_taught(model, args))
         demos = min(motions, key=lambda each: (_charted(model, each)[0][-1] ** 2).sum())
@@ -30,7 +46,11 @@ def run(args: Namespace) -> int:
     result = audit(model, taught)
     about = model.metadata
     print(f"{about.method} in {about.space} space; convergence is {about.convergence}.")
-    print(report(result))
+    print(report(result, is_policy), flush=True)
+    if args.disturbance is not None:
+        print(sm.check_disturbance(model, args.disturbance), flush=True)
+    if args.contraction:
+        print(sm.check_contraction(model))
     return 0 if result.passed else 1
 
 

@@ -2,6 +2,7 @@
 
 import os
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from stable_motion.cli.arguments import assignments
 from stable_motion.errors import StableMotionError, require
@@ -65,14 +66,21 @@ def run(args: Namespace) -> int:
 
 
 def _robot_of(model: str) -> str:
-    """The shipped robot with the model's tip or joints; otherwise the G1."""
+    """The shipped robot that shows the model, or has its joints, or its tip; otherwise the G1."""
     from stable_motion.control.settings import read_robot
     from stable_motion.files import shipped
-    from stable_motion.model import load
+    from stable_motion.loading import load
 
     taught = load(model).metadata
-    for file in sorted(shipped("config").glob("*.yaml")):
-        robot = read_robot(str(file))[0]
-        if taught.tip_frame == robot.tip_frame or set(taught.names or ()) == set(robot.joints):
-            return file.stem
-    return "g1"
+
+    def suits(file: Path) -> tuple[bool, ...]:
+        robot, simulation = read_robot(str(file))
+        shows = simulation is not None and simulation.model == model
+        return (
+            shows,
+            set(taught.names or ()) == set(robot.joints),
+            taught.tip_frame == robot.tip_frame,
+        )
+
+    best = max(sorted(shipped("config").glob("*.yaml")), key=suits)
+    return best.stem if any(suits(best)) else "g1"

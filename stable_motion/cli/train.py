@@ -1,12 +1,10 @@
 """Learn a model from recordings, audit it, and draw it."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stable_motion.cli.arguments import accept_negative_lists, numbers
+from stable_motion.cli.arguments import accept_negative_lists, model_path, numbers, progress_bar
 from stable_motion.cli.reading import add_reading_options, describe, read
-from stable_motion.errors import StableMotionError
 
 if TYPE_CHECKING:
     from stable_motion import Demonstrations, Model
@@ -25,7 +23,9 @@ def configure(parser: ArgumentParser) -> None:
         help="a .png is saved beside it; --split saves MODEL_1.onnx and so on",
     )
     parser.add_argument(
-        "--method", default="sfmds_hard", help="%(default)s (default), sfmds_soft or gmr_sontag"
+        "--method",
+        default="sfmds_hard",
+        help="%(default)s (default), sfmds_soft, gmr_sontag or contraction",
     )
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     parser.add_argument(
@@ -45,9 +45,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    output = Path(args.output)
-    if output.suffix.lower() != ".onnx":  # also keeps a slip from overwriting a recording
-        raise StableMotionError(f"The model's name must end in .onnx, and {output} does not.")
+    output = model_path(args.output)
     models = [_learn(demos, args) for demos in read(args)]
 
     from stable_motion.evaluate.plots import plot_model, save
@@ -62,14 +60,11 @@ def run(args: Namespace) -> int:
 
 
 def _learn(demos: "Demonstrations", args: Namespace) -> "Model":
-    from tqdm import tqdm
-
     import stable_motion as sm
     from stable_motion.evaluate.audit import report
 
     print(describe(demos), flush=True)
-    layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
-    with tqdm(desc=args.method, total=1.0, bar_format=layout, leave=False) as bar:
+    with progress_bar(args.method) as progress:
         model = sm.fit(
             demos,
             args.method,
@@ -77,7 +72,7 @@ def _learn(demos: "Demonstrations", args: Namespace) -> "Model":
             workspace=args.workspace and numbers(args.workspace),
             retraces=_RETRACES[args.retraces],
             device=args.device,
-            progress=lambda done: bar.update(done - bar.n),
+            progress=progress,
         )
     print(f"The motion takes {model.duration:.1f} s and ends at {model.goal.round(4).tolist()}.")
     if model.has_progress:

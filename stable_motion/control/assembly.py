@@ -1,8 +1,8 @@
 """Check that a model, a URDF and the settings fit together, and build what they describe."""
 
 from stable_motion.control.kinematics import Arm
+from stable_motion.control.placing import moves_hand
 from stable_motion.control.settings import Settings
-from stable_motion.control.task import moves_hand
 from stable_motion.errors import StableMotionError
 from stable_motion.model import Model
 

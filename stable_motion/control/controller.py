@@ -11,12 +11,12 @@ from stable_motion.arrays import Array
 from stable_motion.control.assembly import build_arm
 from stable_motion.control.drives import make_drive
 from stable_motion.control.goals import joint_goal, pose_goal
+from stable_motion.control.placing import moves_hand, place
 from stable_motion.control.poses import parse_pose
 from stable_motion.control.preview import Prediction, check_goal, preview
 from stable_motion.control.run import Run, State
 from stable_motion.control.sensing import JointSensor, PoseSensor
 from stable_motion.control.settings import Settings
-from stable_motion.control.task import moves_hand, place
 from stable_motion.control.tree import Frames, Tree
 from stable_motion.errors import StableMotionError
 from stable_motion.model import Model
@@ -190,7 +190,7 @@ class Controller:
         """A Cartesian controller moves a link, and knows nothing of our tool."""
         command = self.drive.command
         if self.settings.commands_joints:
-            return command
+            return self.task.commanded(command)
         if self.settings.commands_position:
             return pin.SE3ToXYZQUAT(command * self._to_tip)
         lever = self.drive.position.rotation.dot(self._to_tip.translation)

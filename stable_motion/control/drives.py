@@ -28,14 +28,13 @@ class JointDrive(Drive):
 
     def __init__(self, task: Task, arm: Arm, settings: Settings) -> None:
         each = arm.per_joint
-        super().__init__(
-            task,
-            settings,
+        speeds, accelerations, jerks = task.derated(
             np.minimum(arm.max_speed, each(settings.max_joint_speed, settings.max_linear_speed)),
             each(settings.max_joint_acceleration, settings.max_linear_acceleration),
             each(settings.max_joint_jerk, settings.max_linear_jerk),
-            each(settings.lead, settings.linear_lead),
         )
+        lead = each(settings.lead, settings.linear_lead)
+        super().__init__(task, settings, speeds, accelerations, jerks, lead)
         self._arm = arm
         self._cartesian = isinstance(task, CartesianTask)
         self._walls: Bounds | None = None  # on the hand's linear velocity

@@ -13,8 +13,9 @@ from stable_motion.control.drive import Drive
 from stable_motion.control.drives import JointDrive, make_drive
 from stable_motion.control.ik import TWIST_WEIGHTS
 from stable_motion.control.kinematics import Arm
+from stable_motion.control.placing import place
 from stable_motion.control.settings import Settings
-from stable_motion.control.task import CartesianTask, place
+from stable_motion.control.task import CartesianTask
 from stable_motion.errors import StableMotionError
 from stable_motion.model import Model
 

@@ -120,6 +120,9 @@ class Simulation(Record):
     damping: PerJoint  # Nm s/rad
     armature: PerJoint = 0.01  # rotor inertia at the joint, kg m²
     compensated: bool = False  # whether the robot's own controller bears the arm's weight
+    velocity_response: tuple[
+        tuple[float, ...], ...
+    ] = ()  # takes `joint_velocity` commands to motion
 
 
 class RobotFile(Record):

@@ -16,11 +16,10 @@ from stable_motion.errors import StableMotionError
 from stable_motion.model import Model
 from stable_motion.spaces import METRES_PER_RADIAN, Torus
 
-_APPROACH = 4.0  # 1/s: speed per distance left; any faster, and an arm that lags would overshoot
+APPROACH = 4.0  # 1/s: speed per distance left; any faster, and an arm that lags would overshoot
 _SETTLE = 2.0  # 1/s: how fast the coordinates that a model lacks converge to the goal's
 _BOX_SLACK = 0.01  # of the reach, for a start on a face of the box and a noisy sensor
 _LAST_PROGRESS = 0.05
-_POSITION_NAMES = ["x", "y", "z"]
 
 
 class Task(ABC):
@@ -56,6 +55,14 @@ class Task(ABC):
         if excess[axis] <= _BOX_SLACK * model.metadata.reach:
             return ""
         return self._along(axis, excess[axis] / model.geometry.weights[axis])
+
+    def derated(self, speeds: Array, *others: Array) -> list[Array]:
+        """Limits on the joints' motion under which their commands keep to these limits too."""
+        return [speeds, *others]
+
+    def commanded(self, motion: Array) -> Array:
+        """The joint command that gives a motion."""
+        return motion
 
     @abstractmethod
     def set_goal(self, values: Sequence[float]) -> None:
@@ -95,7 +102,7 @@ class Task(ABC):
         """The model's own velocity. Slowing it is a change of time, which keeps the guarantee."""
         velocity = self.motion.velocity(self._to_model(at), dt * speed)
         pace = math.hypot(*(velocity * self.model.geometry.weights).tolist())
-        gentle = _APPROACH * self.motion.remaining / (pace + 1e-300)
+        gentle = APPROACH * self.motion.remaining / (pace + 1e-300)
         return velocity * min(speed, gentle)
 
 
@@ -220,7 +227,7 @@ class CartesianTask(Task):
         twist = flow = self._flow(at, dt, speed)
         if len(flow) < 6:
             twist = (self.error(at).reshape(2, 3) @ self._rotation).ravel()
-            twist *= min(_SETTLE * speed, _APPROACH)
+            twist *= min(_SETTLE * speed, APPROACH)
             twist[self._slots[: len(flow)]] = flow
         twist[: self._axes] *= self._settings.scale
         return twist.reshape(2, 3).dot(self._rotation.T).ravel()
@@ -256,14 +263,3 @@ class CartesianTask(Task):
         if axis < self._axes:
             return f"{100 * amount * self._settings.scale:.1f} cm along the model's {'xyz'[axis]}"
         return f"{math.degrees(amount):.0f} degrees about the model's {'xyz'[axis - self._axes]}"
-
-
-def moves_hand(model: Model) -> bool:
-    """Poses, rotations and columns x y z (or up to 3 unnamed) move the hand; others, joints."""
-    names = model.names or _POSITION_NAMES[: model.size]
-    positions = model.size <= 3 and names == _POSITION_NAMES[: model.size]
-    return bool(model.geometry.columns) or (model.space == "euclidean" and positions)
-
-
-def place(model: Model, settings: Settings, arm: Arm | None = None) -> Task:
-    return CartesianTask(model, settings) if moves_hand(model) else JointTask(model, settings, arm)

@@ -10,7 +10,8 @@ from stable_motion.errors import StableMotionError
 from stable_motion.spaces import space_named
 
 MAX_DEMONSTRATIONS = 1000
-MAX_SIZE = 64  # numbers in a state
+MAX_WIDE_SIZE = 4096  # numbers in a state, such as an image
+MAX_WIDTH = 2**17  # those, times the demonstrations
 MIN_SAMPLES = 4
 
 
@@ -51,8 +52,13 @@ class Demonstrations:
         for t, x, label in zip(self.times, self.states, self.labels, strict=True):
             _check_samples(t, x, label)
             kind.checked(x, len(kind.columns) or self.size, label)
+        if len(self) * self.size > MAX_WIDTH:
+            raise StableMotionError(
+                f"With {self.size} numbers in a state, give at most {MAX_WIDTH // self.size} "
+                f"demonstrations, not {len(self)}."
+            )
         self.names = (
-            kind.columns or None if names is None else _names(names, self.size, kind.columns)
+            kind.columns or None if names is None else checked_names(names, self.size, kind.columns)
         )
         self.base_frame = self.tip_frame = ""  # of poses, where they are known
         self.cleaned = False  # once true, every demonstration starts at t = 0 and ends at the goal
@@ -76,10 +82,12 @@ def check_count(count: int, source: object) -> None:
         )
 
 
-def _names(given: Sequence[str], size: int, columns: tuple[str, ...]) -> tuple[str, ...]:
+def checked_names(
+    given: Sequence[str], size: int, columns: tuple[str, ...] = (), what: str = "names"
+) -> tuple[str, ...]:
     names = tuple(map(str, given)) if isinstance(given, Iterable) else ()
     if not len(names) == len(set(names)) == size:
-        raise StableMotionError(f"`names` must be {size} different labels, not {given!r}.")
+        raise StableMotionError(f"`{what}` must be {size} different labels, not {given!r}.")
     shuffled = names != columns and set(names) == set(columns)
     if columns and (shuffled or names[-4].lower().endswith("w")):
         raise StableMotionError(f"Put the columns in the order {' '.join(columns)}, not {names}.")
@@ -92,10 +100,10 @@ def _check_samples(times: Array, states: Array, label: str) -> None:
             f"{label} has times of shape {times.shape} and states of shape {states.shape}; "
             "they must be (n,) and (n, size)."
         )
-    if len(times) < MIN_SAMPLES or not 1 <= states.shape[1] <= MAX_SIZE:
+    if len(times) < MIN_SAMPLES or not 1 <= states.shape[1] <= MAX_WIDE_SIZE:
         raise StableMotionError(
             f"{label} has {len(times)} samples of {states.shape[1]} numbers; it needs at least "
-            f"{MIN_SAMPLES} samples of 1 to {MAX_SIZE} numbers."
+            f"{MIN_SAMPLES} samples of 1 to {MAX_WIDE_SIZE} numbers."
         )
     finite = np.isfinite(states).all(axis=1) & np.isfinite(times)
     if not finite.all():

@@ -115,6 +115,11 @@ class Heading:
         return bool(re.fullmatch(_TAKE, " ".join(self.words)))
 
     @property
+    def counts(self) -> bool:
+        """Whether it numbers the rows."""
+        return bool(re.fullmatch(rf"{_COUNTERS}|unnamed \d+", " ".join(self.words)))
+
+    @property
     def commanded(self) -> bool:
         franka = re.search(r"\b(q|ee|elbow) [dc] \d+$", " ".join(self.words))
         return bool(franka or _COMMANDED.intersection(self.words))
@@ -133,6 +138,6 @@ class Heading:
             not words
             or measures_current
             or ("time" in words and bool(_LAPSES.intersection(words)))
-            or bool(re.fullmatch(_COUNTERS, " ".join(words)))
+            or self.counts
             or any(_NO_STATE.fullmatch(word) for word in words)
         )

@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from stable_motion.arrays import Array
-from stable_motion.demos.demonstrations import MAX_SIZE
 from stable_motion.demos.headings import SIDES, words_of
 from stable_motion.demos.notes import Notes
 from stable_motion.demos.recording import Recording
 from stable_motion.demos.units import check_joints
 from stable_motion.errors import StableMotionError, listed
+from stable_motion.spaces import MAX_SIZE
 
 _ONE_ARM = 8  # joints; a recording of no more is of one arm, and all of it counts
 _STILL = 0.03  # of the most travelled joint's range

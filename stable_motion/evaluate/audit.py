@@ -9,6 +9,8 @@ from stable_motion.arrays import Array, Indices, norm
 from stable_motion.evaluate.metrics import path_error
 from stable_motion.model import Model
 from stable_motion.model_file import Audit
+from stable_motion.policy import Policy
+from stable_motion.spaces import MAX_SIZE
 
 DURATIONS = 10  # a motion has this many mean durations to arrive
 ARRIVED = 0.005  # of the reach
@@ -16,6 +18,9 @@ MAX_SPEED = 2.0  # times the top taught speed
 MAX_PATH_ERROR = 0.08  # of the reach
 _MAX_REVERSALS = 8  # from one step to the next; a sharp corner makes a few
 _STARTS = 384
+_WIDE_STARTS = 48
+_AT_ONCE = 32_768  # numbers in the states of one sweep, which keeps every step of each
+_NEARER_HALF = 0.98  # of a policy's starts that are nearer the goal than the median must arrive
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,8 @@ def reproduce(model: Model, taught: Sequence[Array]) -> Array:
 
 def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
     """Judge a model against chart paths; by default the demonstrations that it carries."""
+    if isinstance(model, Policy):
+        return _audit_policy(model)
     taught = model.taught_paths if taught is None else taught
     reach = model.metadata.reach
     lower, upper = np.array(model.metadata.box)
@@ -63,16 +70,15 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
     routes = np.random.default_rng(0).integers(model.routes, size=len(everywhere))
     variations = model.variations.along(routes, seed=0)
     variations[::4, model.routes :] = 0.0
-    result = sweep(model, everywhere, dt, variations)
-    starts, ends = result.paths[:, :1], result.paths[:, -1]
+    parts = np.array_split(np.arange(len(everywhere)), -(-everywhere.size // _AT_ONCE))
+    swept = [_outcome(model, everywhere[rows], dt, variations[rows]) for rows in parts]
+    ends, beyond, strides, rises = map(np.concatenate, zip(*swept, strict=True))
+    v_rises = int(rises.sum())
 
     late = ~(norm(ends) < ARRIVED * reach)
     trapped = int((late & (np.minimum(ends - lower, upper - ends).min(-1) < 0.01 * reach)).sum())
-    beyond = np.maximum(
-        np.minimum(lower, starts) - result.paths, result.paths - np.maximum(upper, starts)
-    )
-    left_box = int((beyond.max(axis=(1, 2)) > 1e-9 * reach).sum())
-    speed = norm(np.diff(result.paths, axis=1)).max() / dt / model.metadata.top_speed
+    left_box = int((beyond > 1e-9 * reach).sum())
+    speed = strides.max() / dt / model.metadata.top_speed
     points = reproduce(model, taught)
     reproduced = points[..., : model.dimension]
     errors = [path_error(*pair, reach) for pair in zip(reproduced, taught, strict=True)]
@@ -87,8 +93,8 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
             f"taught duration ({trapped} of them trapped on the box's faces)",
         ),
         (
-            result.v_rises and model.metadata.convergence == "proved",
-            f"V rose over {result.v_rises} steps",
+            v_rises and model.metadata.convergence == "proved",
+            f"V rose over {v_rises} steps",
         ),
         (left_box, f"{left_box} motions left the box around the data"),
         (speed > MAX_SPEED, f"it moves at up to {speed:.1f} times the top taught speed"),
@@ -103,7 +109,7 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
         starts=len(late),
         converged=float(1.0 - late.mean()),
         trapped=trapped,
-        v_rises=result.v_rises,
+        v_rises=v_rises,
         left_box=left_box,
         top_speed=float(speed),
         path_error=float(np.mean(errors)),
@@ -111,8 +117,13 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
     )
 
 
-def report(result: Audit) -> str:
+def report(result: Audit, policy: bool = False) -> str:
     verdict = "passed" if result.passed else "FAILED: " + "; ".join(result.problems)
+    if policy:
+        return (
+            f"Audit {verdict}\n  arrived      {result.converged:.1%} of {result.starts} logged "
+            "states, on the plant as it was learned"
+        )
     return (
         f"Audit {verdict}\n"
         f"  arrived      {result.converged:.1%} of {result.starts} starts\n"
@@ -120,6 +131,33 @@ def report(result: Audit) -> str:
         f"  left box     {result.left_box} motions\n"
         f"  top speed    {result.top_speed:.2f} times the top taught speed\n"
         f"  path error   {result.path_error:.2%} of the reach"
+    )
+
+
+def _outcome(model: Model, starts: Array, dt: float, variations: Array) -> tuple[Array, ...]:
+    """Each motion's end, its way out of the box and its longest step; and how often V rose."""
+    result, (lower, upper) = sweep(model, starts, dt, variations), model.metadata.box
+    beyond = np.maximum(
+        np.minimum(lower, starts) - result.paths.min(axis=1),
+        result.paths.max(axis=1) - np.maximum(upper, starts),
+    )
+    strides = norm(np.diff(result.paths, axis=1)).max(axis=1)
+    return result.paths[:, -1].copy(), beyond.max(axis=1), strides, np.array([result.v_rises])
+
+
+def _audit_policy(policy: Policy) -> Audit:
+    """A log may hold far states that no input brings back, so only the nearer ones must arrive."""
+    points = starts = policy.starts - policy.goal
+    for _ in range(round(DURATIONS * policy.duration / policy.max_dt)):
+        points = policy.advance(points, policy.max_dt)[0].clip(-1e15, 1e15)
+    arrived = np.abs(points / policy.scales).max(axis=1) < 2.0 * ARRIVED
+    distances = norm(starts / policy.scales)
+    share = arrived[distances <= np.median(distances)].mean()
+    problem = f"only {share:.0%} of the logged states in the half nearer the goal end there"
+    return Audit(
+        starts=len(starts),
+        converged=float(arrived.mean()),
+        problems=[problem] if share < _NEARER_HALF else [],
     )
 
 
@@ -155,7 +193,8 @@ def _worst_route(
 def _box_starts(lower: Array, upper: Array) -> Array:
     """Starts all over the box; a third lie on its faces, where the proof rules out no trap."""
     random = np.random.default_rng(0)
-    shares = random.random((_STARTS, len(lower)))
-    on_face = np.arange(_STARTS // 3)
+    count = _STARTS if len(lower) <= MAX_SIZE + 1 else _WIDE_STARTS
+    shares = random.random((count, len(lower)))
+    on_face = np.arange(count // 3)
     shares[on_face, on_face // 2 % len(lower)] = on_face % 2
     return lower + shares * (upper - lower)

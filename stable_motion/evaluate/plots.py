@@ -30,6 +30,7 @@ _COLOURS = (
     "tab:olive",
 )
 _DRAWS = 12
+_MOST_PANELS = 24  # of columns; those that move most are drawn
 
 Layer = tuple[Sequence[Array], dict[str, Any]]
 """Paths, and their line style."""
@@ -41,9 +42,11 @@ def plot_model(model: Model) -> Figure:
     layers = [layer for each in routes for layer in each]
     names = _axis_names(model)
     goal = model.geometry.readable(np.zeros(len(names)))
+    moves = np.ptp(np.vstack(model.taught_paths), axis=0)
+    shown = np.sort(np.argsort(-moves)[:_MOST_PANELS])
     flat = len(names) == 2
     views = [(0, 1), (0, 2), (1, 2)] if names[:3] == ["x", "y", "z"] else []
-    count = len(routes) if flat else len(views) + len(names)
+    count = len(routes) if flat else len(views) + len(shown)
     rows, columns = -(-count // 3), min(count, 3)
     size = (2 + 5.5 * columns, 1.5 + 5.5 * rows) if flat else (12, 0.6 + 3.2 * rows)
     figure = Figure(figsize=size, layout="constrained")
@@ -55,7 +58,7 @@ def plot_model(model: Model) -> Figure:
             _view(axes, (0, 1), names, routes[route], goal)
     for pair, axes in zip(views, panels, strict=False):
         _view(axes, pair, names, layers, goal)
-    for column, axes in enumerate(panels):
+    for column, axes in zip(shown, panels, strict=False):
         for paths, style in layers:
             for path in paths:
                 length = arc_length(path * model.geometry.weights)

@@ -5,6 +5,7 @@ import numpy as np
 from stable_motion.arrays import Array
 from stable_motion.errors import StableMotionError
 from stable_motion.model import Model
+from stable_motion.policy import Policy
 
 _EASE = 0.05  # of the duration: time runs up from a standstill over this long
 _AT_GOAL = 1e-6  # of the reach
@@ -16,6 +17,10 @@ def timed_trajectory(
     model: Model, start: Array, dt: float, seed: int | None = None, route: int | None = None
 ) -> Array:
     """States every `dt` seconds along the flow, easing in, until they rest on the goal."""
+    if isinstance(model, Policy):
+        raise StableMotionError(
+            "A policy gives inputs, not a trajectory to play. `plot` shows what it predicts."
+        )
     least = _MAX_DURATIONS * model.duration / _MAX_ROWS / 10
     if not least <= dt <= model.duration:
         raise StableMotionError(

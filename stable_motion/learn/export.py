@@ -12,6 +12,7 @@ from stable_motion.model import Model
 from stable_motion.model_file import Metadata
 
 _KEPT_POINTS = 150
+_KEPT_WIDE_POINTS = 40
 
 
 def export(
@@ -31,6 +32,7 @@ def export(
     if not samples.progress:
         paths = [space.chart_path(demos.states[index]) for index in routes.examples]
     (lower, upper), (least, greatest) = samples.box, samples.workspace
+    kept = _KEPT_WIDE_POINTS if samples.wide else _KEPT_POINTS
     metadata = Metadata(
         guard_version=GUARD_VERSION,
         method=method,
@@ -42,7 +44,7 @@ def export(
         progress=samples.progress,
         goal=space.goal.tolist(),
         starts=[states[0].tolist() for states in demos.states],
-        demonstrations=[resample(path, _KEPT_POINTS).tolist() for path in paths],
+        demonstrations=[resample(path, kept).tolist() for path in paths],
         routes=routes.labels[routes.examples].tolist(),
         shares=routes.shares.tolist(),
         duration=samples.duration,

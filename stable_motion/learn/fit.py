@@ -1,7 +1,5 @@
 """Learn, export and audit: the one path from demonstrations to a model."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,17 +9,20 @@ from stable_motion.demos.clean import clean
 from stable_motion.demos.demonstrations import Demonstrations
 from stable_motion.errors import StableMotionError, require, unknown
 from stable_motion.evaluate.audit import MAX_PATH_ERROR, audit
+from stable_motion.learn.attempts import check_progress, draw, reproducible_torch
 from stable_motion.model import Model, check_seed
 from stable_motion.model_file import Audit
+from stable_motion.spaces import MAX_SIZE
 
 if TYPE_CHECKING:
     from stable_motion.learn.optimise import Progress
 
-METHODS = ("sfmds_hard", "sfmds_soft", "gmr_sontag")
+METHODS = ("sfmds_hard", "sfmds_soft", "gmr_sontag", "contraction")
 """Each is a module here, with `Options` and `learn(samples, options, seed, progress, device)`."""
 
 MAX_DURATION = 300
 _ATTEMPTS = 3
+_NETWORKS = ("flow", "psi")
 
 
 def fit(
@@ -49,6 +50,8 @@ def fit(
         progress: Called with the share of the current attempt that is done.
         options: The method's `Options`.
     """
+    if retraces is None and any(options.get(name) is not None for name in _NETWORKS):
+        retraces = False  # they were built for a state without one more column
     for attempt in range(_ATTEMPTS):
         model = fit_once(
             demos, method, seed, attempt, workspace, device, progress, options, retraces
@@ -82,8 +85,7 @@ def fit_once(
     if method not in METHODS:
         raise unknown("method", method, METHODS)
     check_seed(seed)
-    if progress is not None and not callable(progress):
-        raise StableMotionError("`progress` must be a function that takes the share that is done.")
+    progress = check_progress(progress)
     if retraces not in (None, True, False):
         raise StableMotionError(f"`retraces` is {retraces!r}; give True, False or None.")
     demos = clean(demos)
@@ -98,12 +100,16 @@ def fit_once(
 
     module = import_module(f"stable_motion.learn.{method}")
     settings = module.Options.parse(options or {}, f"Bad option for {method}")
+    if demos.size > MAX_SIZE and any(getattr(settings, name, None) is None for name in _NETWORKS):
+        raise StableMotionError(
+            f"A state has {demos.size} numbers. Over {MAX_SIZE}, use sfmds_hard or sfmds_soft with "
+            "your own networks as `flow` and `psi`."
+        )
     _check_device(device)
     seed = int(seed or 0)
-    with _reproducible_torch():
+    with reproducible_torch():
         samples = sample(demos, getattr(settings, "routes", 1), workspace, retraces)
-        draw = (seed + attempt * 1_000_003) % 2**32
-        field = module.learn(samples, settings, draw, progress or (lambda _: None), device)
+        field = module.learn(samples, settings, draw(seed, attempt), progress, device)
         return export(field, demos, samples, method, settings.model_dump(), seed)
 
 
@@ -131,20 +137,3 @@ def _check_device(device: str) -> None:
     choices = ["cpu", "cuda", *gpus]
     if str(device) not in choices:
         raise unknown("device", device, choices)
-
-
-@contextmanager
-def _reproducible_torch() -> Iterator[None]:
-    """One thread, which at these sizes is also the fastest, whatever the caller has set."""
-    import torch
-    from threadpoolctl import threadpool_limits
-
-    threads, dtype = torch.get_num_threads(), torch.get_default_dtype()
-    torch.set_num_threads(1)
-    torch.set_default_dtype(torch.float32)
-    try:
-        with threadpool_limits(1), torch.enable_grad():
-            yield
-    finally:
-        torch.set_default_dtype(dtype)
-        torch.set_num_threads(threads)

@@ -29,6 +29,7 @@ _GOAL_RATE = 40.0
 _LEAST_SPEED = 0.25
 _DESCENT_MARGIN = 0.1  # sine of the angle at which demonstrations should cross V's level sets
 _GRADIENT_PER_SPEED = 0.3  # fixes V's scale, which rho depends on
+_KAPPA = 5.0  # of CLF-DM's rho = rho_0 (1 - exp(-kappa |x|))
 _ROLLOUT_WEIGHT = 10.0
 _LAG = 0.7  # a field at the demonstrations' middle pace would leave the quicker half unfinished
 
@@ -40,14 +41,19 @@ class Options(Record):
     certificate: Literal["convex", "learned"] = "convex"  # the latter is that of `sfmds_hard`
     terms: int = Field(32, ge=1, le=200)  # L
     rho0: float = Field(0.04, gt=0.0, lt=1.0)  # more rejects disturbances better, and fits worse
+    rho: Literal["sontag", "clf_dm"] = "sontag"  # the latter is the baseline that the paper beats
     steps: int = Field(1300, ge=10, le=100_000)  # of the optimiser, over all three stages
 
 
-def sontag(field: Tensor, gradient: Tensor, rho0: float) -> Tensor:
-    """f + u, with u = -max(0, a + rho) b / |b|^2, a = b.f and rho = rho_0 sqrt(a^2 + |b|^4)."""
+def sontag(field: Tensor, gradient: Tensor, rho0: float, shape: Tensor | None = None) -> Tensor:
+    """f + u, with u = -max(0, a + rho) b / |b|^2, a = b.f and rho = rho_0 sqrt(a^2 + |b|^4).
+
+    A `shape` takes the place of the root.
+    """
     a = dot(gradient, field)
     b2 = dot(gradient, gradient) + (TINY if gradient.dtype == torch.float64 else 1e-12)
-    return field - torch.relu(a + rho0 * torch.sqrt(a * a + b2 * b2)) / b2 * gradient
+    rho = rho0 * (torch.sqrt(a * a + b2 * b2) if shape is None else shape)
+    return field - torch.relu(a + rho) / b2 * gradient
 
 
 class GmrSontag(nn.Module):
@@ -60,7 +66,7 @@ class GmrSontag(nn.Module):
         super().__init__()
         x, v = samples.flat()
         generator = torch.Generator().manual_seed(seed)
-        self.rho0 = options.rho0
+        self.rho0, self.rho = options.rho0, options.rho
         lift = Lift(samples.dimension)
         self.mixture = Mixture(lift, x, v, options.components, seed)
         if options.certificate == "convex":
@@ -83,7 +89,10 @@ class GmrSontag(nn.Module):
         gradient = self.certificate(x)[1] if gradient is None else gradient
         field = self.mixture(x)
         nearness = torch.exp(dot(x, x) * (-1.0 / _GOAL_RADIUS**2))
-        return sontag(field - nearness * (field + _GOAL_RATE * x), gradient, self.rho0)
+        shape = None
+        if self.rho == "clf_dm":
+            shape = 1.0 - torch.exp(-_KAPPA * torch.sqrt(dot(x, x) + TINY))
+        return sontag(field - nearness * (field + _GOAL_RATE * x), gradient, self.rho0, shape)
 
 
 def learn(

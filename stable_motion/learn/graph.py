@@ -18,11 +18,11 @@ def graph_of(step: StableStep) -> bytes:
     x = torch.ones(2, step.box.shape[1]).double()
     given = {"x": x, "dt": x.new_ones(1), "z": x.new_ones(2, step.field.variation_size)}
     if not step.proved:
-        return _trace(step, step.propose, given, ["x_next", "v"]).SerializeToString()
+        return trace(step, step.propose, given, ["x_next", "v"]).SerializeToString()
     made = ["proposed", "v", "fine"]
-    model = _trace(step, step.check, given, made)
+    model = trace(step, step.check, given, made)
     known = {"x": x, "dt": given["dt"]} | dict(zip(made, step.check(*given.values()), strict=True))
-    mend = _trace(step, step.mend, known, ["mended"]).graph
+    mend = trace(step, step.mend, known, ["mended"]).graph
     mend = compose.add_prefix_graph(mend, "mend/", rename_inputs=False)
     del mend.input[:]  # a branch reads them from the graph around it
 
@@ -52,8 +52,8 @@ class _Call(nn.Module):
         self.owner, self.forward = owner, function
 
 
-def _trace(
-    step: StableStep, function: Callable[..., Any], inputs: dict[str, Tensor], outputs: list[str]
+def trace(
+    owner: nn.Module, function: Callable[..., Any], inputs: dict[str, Tensor], outputs: list[str]
 ) -> onnx.ModelProto:
     """The tracing exporter takes 0.2 s, where the one built on torch.export takes several."""
     graph = io.BytesIO()
@@ -61,7 +61,7 @@ def _trace(
         warnings.simplefilter("ignore", DeprecationWarning)
         warnings.simplefilter("ignore", torch.jit.TracerWarning)  # literals are meant as constants
         torch.onnx.export(
-            _Call(step, function).eval(),
+            _Call(owner, function).eval(),
             tuple(inputs.values()),
             graph,  # type: ignore[arg-type]
             dynamo=False,

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from stable_motion.learn.certificates import Certificate, Proposal, Shrinking, confined
 from stable_motion.learn.forms import at_least, dot
+from stable_motion.learn.given import for_export
 from stable_motion.learn.samples import Samples
 
 GUARD_VERSION = 1
@@ -45,7 +46,7 @@ class StableStep(nn.Module):
         self.max_speed = SPEED_CAP * samples.top_speed
         self.register_buffer("box", torch.from_numpy(samples.box), persistent=False)
         self.register_buffer("workspace", torch.from_numpy(samples.workspace), persistent=False)
-        self.cpu().double()
+        for_export(self)
 
     def propose(self, point: Tensor, dt: Tensor, variation: Tensor) -> tuple[Tensor, Tensor]:
         """The Euler step's end, and V at its start."""

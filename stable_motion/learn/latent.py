@@ -6,10 +6,13 @@ from torch import Tensor, nn
 from stable_motion.learn.batches import Batches
 from stable_motion.learn.certificates import Proposal, confined
 from stable_motion.learn.forms import TINY, dot
+from stable_motion.learn.given import Given
 from stable_motion.learn.optimise import Progress, minimise
 from stable_motion.learn.psi import Couplings, Encoder
 
 _AT_GOAL = 1e-24  # taken off V, so that rounding in psi(x) - psi(0) cannot make it rise at the goal
+_AT_GOAL_IN_FLOAT32 = 1e-10
+_LOOK_AHEAD = 1 / 400  # of a duration: the step that `admit` judges a velocity by
 _RUNGS = (0.5, 0.06, 0.004)  # of a stride: the shrink's steps towards the goal, in psi's space
 _SLOW_DOWNS = (1.0, 1e-2, 1e-4, 1e-6)
 _LEEWAY = 1.5  # strides: the farthest that the shrink may take a step
@@ -23,12 +26,15 @@ class LatentCertificate(nn.Module):
     """V for any psi. Only training makes it a Lyapunov function."""
 
     scale: Tensor
+    origin: Tensor  # (1, d)
     probes: Tensor  # (d + 1, d): the origin, then each axis
 
-    def __init__(self, psi: Couplings | Encoder, dimension: int) -> None:
+    def __init__(self, psi: Couplings | Encoder | Given, dimension: int) -> None:
         super().__init__()
         self.psi, self.dimension = psi, dimension
+        self._at_goal = _AT_GOAL_IN_FLOAT32 if isinstance(psi, Given) else _AT_GOAL
         self.register_buffer("scale", torch.ones(()))
+        self.register_buffer("origin", torch.zeros(1, dimension), persistent=False)
         self.register_buffer("probes", torch.eye(dimension + 1)[:, 1:].clone(), persistent=False)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
@@ -44,9 +50,19 @@ class LatentCertificate(nn.Module):
         return values @ first, values @ ((self.probes - first) / size)
 
     def value(self, x: Tensor) -> Tensor:
-        z = self.psi(x) - self.psi(self.probes[:1])
-        weights = self.scale * self.probes.sum(0)[:, None]
-        return torch.relu(torch.addmm(-_AT_GOAL * self.scale, z * z, weights))
+        return self._value(self.psi(x) - self.psi(self.origin))
+
+    def gradient(self, x: Tensor) -> Tensor:
+        """For training. A user's psi may have too many axes to probe each."""
+        if not isinstance(self.psi, Given):
+            return self.forward(x)[1]
+        with torch.enable_grad():
+            x = x.detach().requires_grad_()
+            return torch.autograd.grad(self.value(x).sum(), x)[0]
+
+    def _value(self, z: Tensor) -> Tensor:
+        weights = self.scale * (self.origin.T + 1.0)
+        return torch.relu(torch.addmm(-self._at_goal * self.scale, z * z, weights))
 
     def descent_loss(
         self, x: Tensor, direction: Tensor, taught: int, around: float = _SURROUNDINGS_WEIGHT
@@ -56,7 +72,7 @@ class LatentCertificate(nn.Module):
         The first `taught` rows count fully, and the others with the weight `around`.
         """
         sideways = nn.functional.normalize(x.roll(1, 0) - x.roll(2, 0))
-        points = [x, x + _PROBE * direction, x + _PROBE * sideways, self.probes[:1]]
+        points = [x, x + _PROBE * direction, x + _PROBE * sideways, self.origin]
         images, origin = self.psi(torch.cat(points)).split(3 * len(x))
         z, along, across = (images - origin).chunk(3)
         along, across = (along - z) / _PROBE, (across - z) / _PROBE
@@ -80,7 +96,23 @@ class LatentCertificate(nn.Module):
 class InvertibleCertificate(LatentCertificate):
     """With an invertible psi, V is 0 only at the goal, and has no other minimum."""
 
-    psi: Couplings
+    psi: Couplings | Given
+
+    def admit(
+        self, x: Tensor, velocity: Tensor, descent: Tensor, rebound: float
+    ) -> tuple[Tensor, Tensor]:
+        """The velocity, with its step projected onto the admissible ball in psi's space; and V.
+
+        The ball's radius is |z| less `descent` over the step, and less `rebound` of any rise.
+        This needs no gradient of V, which for a user's network could not be exported.
+        """
+        origin = self.psi(self.origin)
+        start, end = self.psi(x) - origin, self.psi(x + _LOOK_AHEAD * velocity) - origin
+        before, after = (torch.sqrt(dot(z, z) + TINY) for z in (start, end))
+        radius = torch.relu(before - _LOOK_AHEAD * descent - rebound * torch.relu(after - before))
+        projected = (self.psi.inverse(end * (radius / after) + origin) - x) / _LOOK_AHEAD
+        value = self._value(start)
+        return torch.where((after > radius) & (value > 0.0), projected, velocity), value
 
     def shrink(self, step: Proposal) -> Tensor:
         """The first of these states that is within reach, and at which V has fallen enough.
@@ -90,7 +122,7 @@ class InvertibleCertificate(LatentCertificate):
            rate k, so that an ill-conditioned psi slows the motion and does not make it leap.
         3. The start, if a workspace bars all those.
         """
-        origin = self.psi(self.probes[:1])
+        origin = self.psi(self.origin)
         start, end = self.psi(step.start) - origin, self.psi(step.end) - origin
         length = torch.sqrt(dot(start, start) + TINY)
         shares = [torch.relu(1.0 - r * step.stride / length).minimum(step.decay) for r in _RUNGS]

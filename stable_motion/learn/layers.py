@@ -1,4 +1,6 @@
-"""The seeded layer that the networks are made of."""
+"""The seeded layers that the networks are made of."""
+
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -22,3 +24,11 @@ class Layer(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.addmm(self.bias, x, self.weight)
+
+
+def perceptron(sizes: list[int], generator: torch.Generator, gain: float) -> nn.Sequential:
+    """Layers with SiLU between them, which start by giving 0. `gain` is that of the first."""
+    layers: list[nn.Module] = [Layer(sizes[0], sizes[1], generator, gain, 0.5 * gain), nn.SiLU()]
+    for inputs, outputs in pairwise(sizes[1:-1]):
+        layers += [Layer(inputs, outputs, generator, 1.0), nn.SiLU()]
+    return nn.Sequential(*layers, Layer(sizes[-2], sizes[-1], generator, 0.0))

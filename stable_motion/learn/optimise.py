@@ -48,13 +48,16 @@ def minimise(
 
     This is torch's functional Adam: the class imports the compiler, which takes seconds.
     """
+    groups = [group for group in groups if group[0]]
+    if not groups:  # a user's network may have nothing to learn
+        return
     moments = [
         [[torch.zeros_like(p) for p in parameters] for _ in range(2)] for parameters, _ in groups
     ]
     counts = [[p.new_zeros(()) for p in parameters] for parameters, _ in groups]
     everything = [p for parameters, _ in groups for p in parameters]
     for step in range(steps):
-        gradients = iter(torch.autograd.grad(loss(), everything))
+        gradients = iter(torch.autograd.grad(loss(), everything, materialize_grads=True))
         schedule = min(1.0, (step + 1) / 30) * 0.5 * (1.0 + math.cos(math.pi * step / steps))
         with torch.no_grad():
             for (parameters, rate), (first, second), count in zip(

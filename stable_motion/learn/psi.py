@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from stable_motion.learn.layers import Layer
+from stable_motion.learn.layers import Layer, perceptron
 from stable_motion.learn.optimise import Rates
 
 COUPLINGS = 6
@@ -66,13 +66,8 @@ class Encoder(nn.Module):
 
     def __init__(self, dimension: int, generator: torch.Generator) -> None:
         super().__init__()
-        self.network = nn.Sequential(
-            Layer(dimension, _ENCODER_WIDTH, generator, 4.0, 2.0),
-            nn.SiLU(),
-            Layer(_ENCODER_WIDTH, _ENCODER_WIDTH, generator, 1.0),
-            nn.SiLU(),
-            Layer(_ENCODER_WIDTH, dimension, generator, 0.0),
-        )
+        sizes = [dimension, _ENCODER_WIDTH, _ENCODER_WIDTH, dimension]
+        self.network = perceptron(sizes, generator, 4.0)
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.network(x)  # type: ignore[no-any-return]

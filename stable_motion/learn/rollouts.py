@@ -24,6 +24,9 @@ _PROBE = 2e-3  # of the reach: the finite difference for the field's Jacobian
 _JACOBIAN_AGE = 3  # optimiser steps for which the field's Jacobian is kept
 _JOLT = 0.004  # of the reach, each step: else the fit could balance a path on a ridge
 _SMOOTH = 0.004  # of the reach: the distance counts squared below this, and plainly above
+_SHORT_PATHS = 4
+_SHORT_STEPS = 8
+_SHORT_STRIDE = 4  # taught points
 
 
 class Rollouts:
@@ -82,6 +85,35 @@ class Rollouts:
         astray = torch.sqrt(error.square().sum(-1) - 0.9 * along.square() + _SMOOTH**2)
         behind = (time.cumsum(1) - self._times[nearest]) * self._speeds[nearest] - along.detach()
         return astray.mean(), torch.sqrt(behind.square().mean(1) + _SMOOTH**2).mean()
+
+
+class ShortRollouts:
+    """For wide states, whose Jacobian is out of reach: a few Euler steps along a demonstration."""
+
+    def __init__(self, samples: Samples, random: np.random.Generator, device: str) -> None:
+        self._random = random
+        tensor = partial(torch.tensor, dtype=torch.float32, device=device)
+        x, v = samples.x[:, ::_SHORT_STRIDE], samples.v[:, ::_SHORT_STRIDE]
+        times = norm(np.diff(x, axis=1)) / norm(0.5 * (v[:, 1:] + v[:, :-1]))
+        self._taught, self._times = tensor(x), tensor(times[..., None])
+        self._routes = tensor(np.eye(samples.routes.size)[samples.routes.labels])
+
+    def losses(self, velocity: Callable[[Tensor, Tensor], Tensor]) -> tuple[Tensor, Tensor]:
+        """As for `Rollouts`, but the first is the whole distance, and the second 0."""
+        count, points = self._taught.shape[:2]
+        paths = self._random.integers(count, size=_SHORT_PATHS)
+        first = self._random.integers(points - _SHORT_STEPS, size=_SHORT_PATHS)
+        x = self._taught[paths, first]
+        for step in range(_SHORT_STEPS):
+            x = x + self._times[paths, first + step] * velocity(x, self._routes[paths])
+        error = x - self._taught[paths, first + _SHORT_STEPS]
+        return torch.sqrt(error.square().sum(1) + _SMOOTH**2).mean(), x.new_zeros(())
+
+
+def rollouts_of(
+    samples: Samples, random: np.random.Generator, device: str
+) -> Rollouts | ShortRollouts:
+    return (ShortRollouts if samples.wide else Rollouts)(samples, random, device)
 
 
 def _accumulate(carry: Tensor, inputs: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ from stable_motion.demos.demonstrations import Demonstrations
 from stable_motion.learn.progress import revisits, with_progress
 from stable_motion.learn.routes import Routes, find_routes
 from stable_motion.learn.workspace import chart_workspace
-from stable_motion.spaces import SPACES, Space
+from stable_motion.spaces import MAX_SIZE, SPACES, Space
 
 _POINTS = 400  # on each demonstration, evenly spaced along it
 _LONGEST_WAIT = 0.03  # of a demonstration's duration, between two points; more is a pause
@@ -52,6 +52,10 @@ class Samples:
         return int(self.x.shape[-1])
 
     @property
+    def wide(self) -> bool:
+        return len(self.space.weights) > MAX_SIZE
+
+    @property
     def top_speed(self) -> float:
         return float(norm(self.v).max())
 
@@ -63,7 +67,8 @@ class Samples:
     def box(self) -> Array:
         """The (2, d) corners of the box around the data, within the workspace."""
         lower, upper = self.x.min(axis=(0, 1)), self.x.max(axis=(0, 1))
-        margin = np.maximum(0.5 * (_BOX_GROWTH - 1.0) * (upper - lower), _MIN_MARGIN)
+        least = _MIN_MARGIN * min(1.0, (MAX_SIZE / len(self.space.weights)) ** 0.5)
+        margin = np.maximum(0.5 * (_BOX_GROWTH - 1.0) * (upper - lower), least)
         return np.clip([lower - margin, upper + margin], *self.workspace)
 
     def flat(self) -> tuple[Array, Array]:

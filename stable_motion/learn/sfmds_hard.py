@@ -9,11 +9,13 @@ from stable_motion.learn import sfmds
 from stable_motion.learn.batches import Batches
 from stable_motion.learn.flow import HalfSpace
 from stable_motion.learn.forms import TINY, dot
+from stable_motion.learn.given import Given
 from stable_motion.learn.latent import InvertibleCertificate
 from stable_motion.learn.optimise import Progress, portion
 from stable_motion.learn.psi import COUPLINGS, Couplings
-from stable_motion.learn.rollouts import Rollouts
+from stable_motion.learn.rollouts import rollouts_of
 from stable_motion.learn.samples import Samples
+from stable_motion.learn.vetting import check_inverse, vetted
 
 _LEAST_DESCENT = 0.03  # of the mean speed: the slowest that a motion may cross V's level sets
 
@@ -25,16 +27,29 @@ class Options(sfmds.Options):
 class SfmdsHard(sfmds.Sfmds):
     """The field, as it is before training."""
 
+    certificate: InvertibleCertificate
+
     def __init__(self, samples: Samples, options: Options, seed: int) -> None:
         generator = torch.Generator().manual_seed(seed)
-        psi = Couplings(samples.dimension, options.couplings, generator)
+        psi = (
+            Couplings(samples.dimension, options.couplings, generator)
+            if options.psi is None
+            else vetted(options.psi, "psi", samples, invertible=True)
+        )
         super().__init__(samples, options, InvertibleCertificate(psi, samples.dimension), generator)
 
     def forward(self, x: Tensor, variation: Tensor) -> tuple[Tensor, Tensor]:
+        if isinstance(self.certificate.psi, Given):
+            return self.certificate.admit(
+                x, self.velocity(x, variation), self.speed * _margin(x), sfmds.REBOUND
+            )
         value, gradient = self.certificate(x)
         normal = gradient / torch.sqrt(dot(gradient, gradient) + TINY)
-        margin = torch.minimum(dot(x, x).sqrt(), x.new_tensor(_LEAST_DESCENT))
-        return self.velocity(x, variation, HalfSpace(normal, margin)), value
+        return self.velocity(x, variation, HalfSpace(normal, _margin(x))), value
+
+
+def _margin(x: Tensor) -> Tensor:
+    return torch.minimum(dot(x, x).sqrt(), x.new_tensor(_LEAST_DESCENT))
 
 
 def learn(
@@ -42,8 +57,10 @@ def learn(
 ) -> SfmdsHard:
     field = SfmdsHard(samples, options, seed).to(device)
     random = np.random.default_rng(seed)
-    batches, rollouts = Batches(samples, random, device), Rollouts(samples, random, device)
+    batches, rollouts = Batches(samples, random, device), rollouts_of(samples, random, device)
     field.certificate.fit(batches, options.steps // 3, portion(progress, 0.0, 0.25))
-    batches.lead_downhill(lambda x: field.certificate(x)[1])
+    if isinstance(field.certificate.psi, Given):
+        check_inverse(field.certificate.psi, samples)
+    batches.lead_downhill(field.certificate.gradient)
     sfmds.fit_flow(field, batches, rollouts, options.steps * 2 // 3, portion(progress, 0.25, 1.0))
     return field

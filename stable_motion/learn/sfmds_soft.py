@@ -10,10 +10,9 @@ from stable_motion.learn.batches import Batch, Batches
 from stable_motion.learn.latent import LatentCertificate
 from stable_motion.learn.optimise import Progress, portion
 from stable_motion.learn.psi import Encoder
-from stable_motion.learn.rollouts import Rollouts
+from stable_motion.learn.rollouts import rollouts_of
 from stable_motion.learn.samples import Samples
-
-_PENALISED = 64  # taught states of each batch, and twice as many around them
+from stable_motion.learn.vetting import vetted
 
 
 class Options(sfmds.Options):
@@ -25,7 +24,11 @@ class SfmdsSoft(sfmds.Sfmds):
 
     def __init__(self, samples: Samples, options: Options, seed: int) -> None:
         generator = torch.Generator().manual_seed(seed)
-        psi = Encoder(samples.dimension, generator)
+        psi = (
+            Encoder(samples.dimension, generator)
+            if options.psi is None
+            else vetted(options.psi, "psi", samples)
+        )
         super().__init__(samples, options, LatentCertificate(psi, samples.dimension), generator)
 
     def forward(self, x: Tensor, variation: Tensor) -> tuple[Tensor, Tensor]:
@@ -37,21 +40,20 @@ def learn(
 ) -> SfmdsSoft:
     field = SfmdsSoft(samples, options, seed).to(device)
     random = np.random.default_rng(seed)
-    batches, rollouts = Batches(samples, random, device), Rollouts(samples, random, device)
+    batches, rollouts = Batches(samples, random, device), rollouts_of(samples, random, device)
 
     def hinge(batch: Batch, typical: Tensor, features: Tensor) -> Tensor:
-        rows = slice(batch.taught - _PENALISED, batch.taught + 2 * _PENALISED)
+        taught = batch.taught // 4  # states are penalised, and twice as many around them
+        rows = slice(batch.taught - taught, batch.taught + 2 * taught)
         x, away = batch.x[rows], field.away(batch.x[rows])
         noise = batches.noise(len(x)) * away
         velocity = field.flow(field.blend(x, typical[rows], away), features[rows], noise, None)
         direction = torch.nn.functional.normalize(velocity)
-        return options.penalty * field.certificate.descent_loss(
-            x, direction, _PENALISED, around=1.0
-        )
+        return options.penalty * field.certificate.descent_loss(x, direction, taught, around=1.0)
 
     if options.penalty:
         field.certificate.fit(batches, options.steps // 4, portion(progress, 0.0, 0.15))
-        batches.lead_downhill(lambda x: field.certificate(x)[1])
+        batches.lead_downhill(field.certificate.gradient)
     steps, rest = options.steps * 2 // 3, portion(progress, 0.15, 1.0)
     sfmds.fit_flow(field, batches, rollouts, steps, rest, hinge if options.penalty else None)
     return field

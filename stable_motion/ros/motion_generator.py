@@ -18,7 +18,7 @@ from stable_motion.control.settings import Settings
 from stable_motion.control.tree import Tree
 from stable_motion.control.urdf import read_urdf
 from stable_motion.errors import StableMotionError
-from stable_motion.model import load
+from stable_motion.loading import load
 from stable_motion.ros import messages
 from stable_motion.ros.listeners import Listeners, WatchdogReports
 from stable_motion.ros.node import LATCHED, STATES, STEADY, ConfiguredNode, run

@@ -7,7 +7,7 @@ from stable_motion.control.controller import Controller
 from stable_motion.control.tree import Tree
 from stable_motion.control.urdf import read_urdf
 from stable_motion.errors import StableMotionError, require
-from stable_motion.model import load
+from stable_motion.loading import load
 from stable_motion.ros.node import ConfiguredNode, run
 from stable_motion.ros.scene import SceneSettings
 from stable_motion.sim.disturbances import read_scenario

@@ -11,7 +11,7 @@ from std_msgs.msg import String
 
 from stable_motion.control.urdf import read_urdf
 from stable_motion.errors import StableMotionError
-from stable_motion.model import load
+from stable_motion.loading import load
 from stable_motion.ros import messages
 from stable_motion.ros.node import LATCHED, STATES, ConfiguredNode
 from stable_motion.ros.scene import HAND_TOPIC, SceneSettings

@@ -8,11 +8,12 @@ import numpy as np
 
 from stable_motion.arrays import Array, norm
 from stable_motion.control.kinematics import Arm
+from stable_motion.control.placing import place
 from stable_motion.control.poses import pose_difference, to_se3
 from stable_motion.control.settings import Settings
-from stable_motion.control.task import CartesianTask, place
+from stable_motion.control.task import CartesianTask
 from stable_motion.control.urdf import read_urdf
-from stable_motion.model import load
+from stable_motion.loading import load
 
 _ALLOWANCE = 2.0  # times the tolerances, which the generator judges through its sensors
 

@@ -10,9 +10,10 @@ from stable_motion.control.cadence import horizon
 from stable_motion.control.ik import TWIST_WEIGHTS, DifferentialIK
 from stable_motion.control.kinematics import Arm
 from stable_motion.control.limits import clip
+from stable_motion.control.placing import place
 from stable_motion.control.poses import parse_pose, pose_difference, to_se3
 from stable_motion.control.settings import Settings, Simulation, read_robot
-from stable_motion.control.task import CartesianTask, place
+from stable_motion.control.task import CartesianTask
 from stable_motion.control.urdf import read_urdf
 from stable_motion.errors import StableMotionError, require
 from stable_motion.model import Model
@@ -37,6 +38,9 @@ def simulation_of(settings: Settings) -> tuple[tuple[str, ...], Simulation]:
             f"To be simulated, the robot {settings.robot!r} needs a `urdf`, and a `simulation` "
             "whose `home` has a position for each of `joints`. It can run only with sim:=none."
         )
+    rows = simulation.velocity_response
+    if rows and {len(rows), *map(len, rows)} != {len(robot.joints)}:
+        raise StableMotionError("`velocity_response` must have a row and a column for each joint.")
     if settings.commands_joints and settings.joints != robot.joints:
         raise StableMotionError(
             f"`joints` must be the simulated controller's, in order: {', '.join(robot.joints)}."
@@ -53,6 +57,7 @@ class SimulatedRobot:
     Attributes:
         kinematics: Of the tip, without the tool.
         task: The model, placed on this robot.
+        response: Takes joint velocity commands to what the joints do.
     """
 
     def __init__(
@@ -68,6 +73,9 @@ class SimulatedRobot:
         self._wind_up = _WIND_UP * self.leads
         self.command_size = {"pose": 7, "twist": 6}.get(self._mode, len(self.joints))
 
+        self.response = np.eye(len(self.joints))
+        if self._mode == "joint_velocity" and simulation.velocity_response:
+            self.response = np.array(simulation.velocity_response)
         self._home = np.array(simulation.home)
         self.task = task = place(model, settings)
         if isinstance(task, CartesianTask):
@@ -114,7 +122,9 @@ class SimulatedRobot:
         if self._mode == "joint_trajectory":
             share, self._time_left = dt / max(dt, self._time_left), self._time_left - dt
             return target + share * (command - target)
-        if self._mode != "joint_velocity":
+        if self._mode == "joint_velocity":
+            command = self.response.dot(command)
+        else:
             pose, jacobian = self.kinematics.tool(target if self._mode == "pose" else q)
             if self._mode == "pose":
                 command = _POSE_GAIN * pose_difference(to_se3(command), pose)

@@ -13,7 +13,7 @@ import numpy as np
 from stable_motion.control.settings import Settings
 from stable_motion.errors import StableMotionError
 from stable_motion.files import PathLike, write_atomically
-from stable_motion.model import load
+from stable_motion.loading import load
 from stable_motion.sim.episode import Episode, allowed_errors, run_episode
 from stable_motion.sim.loop import Loop
 

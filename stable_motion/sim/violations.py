@@ -50,7 +50,7 @@ def loads(loop: Loop) -> dict[str, float]:
     if (tool := loop.controller.arm) and tool.has_tip:
         every = max(1, round(0.01 / loop.dt))
         postures = commands if settings.commands_position else positions
-        moving = zip(postures[::every], speeds[::every], strict=False)
+        moving = zip(postures[::every], speeds[::every] @ loop.robot.response.T, strict=False)
         twists = np.array([tool.tool(q)[1].dot(v) for q, v in moving])
         result |= _hand_loads(loop, twists, "speed")
     return result

@@ -1,0 +1,45 @@
+"""A user's own torch network, in the place of one of ours."""
+
+from copy import deepcopy
+
+import torch
+from torch import Tensor, nn
+
+from stable_motion.learn.optimise import Rates
+
+_RATE = 0.003
+
+
+class Given(nn.Module):
+    """A copy that takes and gives (n, d) rows, scaled so that each number is of order 1.
+
+    It stays in float32, since ONNX Runtime lacks Conv and others in float64, and in evaluation
+    mode, since V must be a function of one state alone.
+    """
+
+    def __init__(self, network: nn.Module, dimension: int) -> None:
+        super().__init__()
+        self.network = deepcopy(network).cpu().float().eval()
+        for weight in self.network.parameters():
+            weight.data = weight.data.contiguous()  # as the fused optimiser needs
+        self._scale = dimension**0.5
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self._unscaled(self.network((x * self._scale).float()), x)
+
+    def inverse(self, z: Tensor) -> Tensor:
+        return self._unscaled(self.network.inverse((z * self._scale).float()), z)  # type: ignore[operator]
+
+    def rates(self) -> Rates:
+        return [([weight for weight in self.parameters() if weight.requires_grad], _RATE)]
+
+    def _unscaled(self, result: Tensor, like: Tensor) -> Tensor:
+        return result.to(like.dtype) / self._scale
+
+
+def for_export(module: nn.Module) -> None:
+    """Take all to the CPU, and all but a user's networks to float64."""
+    module.cpu().to(torch.float64)
+    for part in module.modules():
+        if isinstance(part, Given):
+            part.float()
