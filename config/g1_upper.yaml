@@ -20,7 +20,7 @@ parameters:
     - right_wrist_pitch_joint
     - right_wrist_yaw_joint
   base_frame: pelvis
-  tip_frame: right_rubber_hand  # the hand whose speed is limited; the other has only the joints' limits
+  tip_frame: right_rubber_hand
   command: joint_position
   max_joint_speed: 0.5
   lead: 0.1

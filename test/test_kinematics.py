@@ -88,6 +88,15 @@ def test_a_users_urdf_with_every_kind_of_joint_needs_only_a_robot_file(command, 
     assert np.allclose(simulated[:2], rig.model.goal, atol=0.003)
 
 
+def test_the_other_hand_keeps_to_the_speed_limit_too():
+    rig = Rig("g1_lift", robot="g1_upper", rate=100, max_linear_speed=0.1)
+    assert rig.start().finish().state == "reached"
+    for side in ("left", "right"):
+        arm = Arm(rig.urdf, rig.settings.model_copy(update={"tip_frame": f"{side}_rubber_hand"}))
+        path = [arm.tool(q)[0].translation for q in rig.columns()[1]]
+        assert 0.08 < np.linalg.norm(np.diff(path, axis=0), axis=1).max() / rig.dt <= 0.1
+
+
 def test_one_hand_moves_in_the_frame_of_the_other():
     left, right = Rig("g1_left_place", robot="g1_left"), Rig()
     joints = left.settings.joints + right.settings.joints

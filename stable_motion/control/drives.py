@@ -54,10 +54,11 @@ class JointDrive(Drive):
 
     def _follow(self, reference: Array, dt: float, speed: float) -> tuple[Array, Array, Array]:
         bounds = self._range(dt)
+        jacobian = None
         if self._arm.has_tip:
-            hand, self._jacobian = self._arm.tool(reference)
+            hand, jacobian = self._arm.tool(reference)
+            self._jacobian = self._arm.with_other_hands(reference, jacobian)
             self._walls = self._hand_bounds(hand, dt)
-        jacobian = self._jacobian
         if self._cartesian and jacobian is not None:
             twist = self.task.velocity(hand, dt, speed)
             self.wish = twist / max(1.0, self._speed.hand_load(twist))
@@ -66,7 +67,7 @@ class JointDrive(Drive):
             )
             self.able = jacobian.dot(velocity)
         else:
-            self.wish = self._speed.scaled(self.task.velocity(reference, dt, speed), jacobian)
+            self.wish = self._speed.scaled(self.task.velocity(reference, dt, speed), self._jacobian)
             self.able = velocity = clip(self._confined(self.wish, bounds), *bounds)
         return velocity, *bounds
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pinocchio as pin
 
-from stable_motion.arrays import Array
+from stable_motion.arrays import Array, norm
 from stable_motion.control.poses import parse_pose
 from stable_motion.control.settings import Settings
 from stable_motion.control.tree import Tree
@@ -54,7 +54,7 @@ class Arm:
 
     def tool(self, q: Array) -> tuple[pin.SE3, Array]:
         """The tool's pose, and the (6, n) Jacobian of its linear and angular velocity."""
-        configuration = pin.integrate(self._model, self._neutral, self._spread.dot(q) + self._rest)
+        configuration = self._configuration(q)
         pose, jacobian = self._frame(configuration, self._tool)
         if self._moving_base is None:
             return pose, jacobian
@@ -62,6 +62,16 @@ class Arm:
         jacobian -= carried
         jacobian[:3] += pin.skew(pose.translation - base.translation) @ carried[3:]
         return base.actInv(pose), (base.rotation.T @ jacobian.reshape(2, 3, -1)).reshape(6, -1)
+
+    def with_other_hands(self, q: Array, jacobian: Array) -> Array:
+        """The tool's Jacobian, over those of the ends of any other limbs that `joints` move."""
+        if not self._other_hands:
+            return jacobian
+        configuration = self._configuration(q)
+        return np.vstack([jacobian, *(self._frame(configuration, f)[1] for f in self._other_hands)])
+
+    def _configuration(self, q: Array) -> Array:
+        return pin.integrate(self._model, self._neutral, self._spread.dot(q) + self._rest)  # type: ignore[no-any-return]
 
     def _frame(self, configuration: Array, frame: int) -> tuple[pin.SE3, Array]:
         model, data = self._model, self._data
@@ -102,6 +112,18 @@ class Arm:
                 if model.parents[index] == 0:
                     model.jointPlacements[index] = to_base * model.jointPlacements[index]
         self._neutral, self._data = pin.neutral(model), model.createData()
+        self._other_hands = _other_hands(model, self._tool)
+
+
+def _other_hands(model: pin.Model, tool: int) -> list[int]:
+    """For each last joint that is neither before nor beyond the tool, its farthest link."""
+    tip, ends = model.frames[tool].parentJoint, set(range(1, model.njoints)) - set(model.parents)
+    links = [(index, frame) for index, frame in enumerate(model.frames) if frame.type == pin.BODY]
+    return [
+        max((norm(f.placement.translation), i) for i, f in links if f.parentJoint == end)[1]
+        for end in sorted(ends)
+        if tip not in model.supports[end]
+    ]
 
 
 def _limits(tree: Tree, leader: str) -> tuple[float, float, float]:

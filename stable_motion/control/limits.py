@@ -53,8 +53,10 @@ class Limit:
         self._linear, self._angular = linear, angular
 
     def hand_load(self, twist: Array) -> float:
-        x, y, z, *turn = twist.tolist()
-        return max(math.hypot(x, y, z) / self._linear, math.hypot(*turn) / self._angular)
+        """The greatest of one or more hands', whose twists follow each other."""
+        x, y, z, p, q, r, *others = twist.tolist()
+        load = max(math.hypot(x, y, z) / self._linear, math.hypot(p, q, r) / self._angular)
+        return max(load, self.hand_load(twist[6:])) if others else load
 
     def load(self, vector: Array, jacobian: Array | None) -> float:
         """How many times the limit a vector takes."""

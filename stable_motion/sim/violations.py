@@ -51,7 +51,7 @@ def loads(loop: Loop) -> dict[str, float]:
         every = max(1, round(0.01 / loop.dt))
         postures = commands if settings.commands_position else positions
         moving = zip(postures[::every], speeds[::every] @ loop.robot.response.T, strict=False)
-        twists = np.array([tool.tool(q)[1].dot(v) for q, v in moving])
+        twists = np.array([tool.with_other_hands(q, tool.tool(q)[1]).dot(v) for q, v in moving])
         result |= _hand_loads(loop, twists, "speed")
     return result
 
