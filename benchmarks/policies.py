@@ -19,6 +19,7 @@ TARGETED = tuple(plants.PLANTS)
 PLANTS = plants.PLANTS | {
     # Its motor cannot lift it in one go, which would take 9.81 Nm.
     "weak pendulum": plants.PLANTS["pendulum"]._replace(effort=(7,)),
+    "tumbling two_links": plants.PLANTS["two_links"]._replace(episode=100),
 }
 COUNTS = (1000, 10_000)
 LOSSES = {"with": {}, "without": {"penalty": 0.0}}
@@ -30,7 +31,11 @@ def score(run):
     name, count, loss, seed = run
     plant = PLANTS[name]
     log, begin = Transitions(*plant.log(count, seed), plant.dt), time.process_time()
-    policy = fit_policy_once(log, plant.goal, seed, options=LOSSES[loss])
+    try:
+        policy = fit_policy_once(log, plant.goal, seed, options=LOSSES[loss])
+    except sm.StableMotionError as refusal:
+        print(*run, refusal)
+        return 0.0, np.nan, np.nan, False, time.process_time() - begin
     passed, seconds = audit(policy).passed, time.process_time() - begin
     errors = plant.errors(policy)
     contracting = np.mean(sm.check_contraction(policy).rates > 0.0)
@@ -38,7 +43,7 @@ def score(run):
 
 
 def main():
-    cases = list(product(PLANTS, COUNTS, LOSSES))
+    cases = [c for c in product(PLANTS, COUNTS, LOSSES) if c[0] in TARGETED or c[1] == COUNTS[-1]]
     runs = [(*case, seed) for case in cases for seed in SEEDS]
     with ProcessPoolExecutor(None, get_context("spawn")) as pool:
         scores = np.array(list(pool.map(score, runs))).reshape(len(cases), len(SEEDS), -1)

@@ -12,7 +12,6 @@ from common import table, verdict
 from lasa import HARD_FIVE, SHAPES, grid_of, prepare, read
 from learners import Gmr
 from matplotlib.figure import Figure
-from tqdm import tqdm
 
 import stable_motion as sm
 from stable_motion.arrays import norm, resample
@@ -50,21 +49,23 @@ def mean_speed(demos):
 
 
 def learned(law, given):
-    """A function from (n, 2) states and dt to the next. Plain GMR gets the same cleaned samples."""
+    """The goal, what makes points of states, and a step. Plain GMR gets our cleaned samples."""
     if law != "plain GMR":
         model = sm.fit(given, "gmr_sontag", rho=law)
-        return lambda x, dt: model.goal + model.advance(x - model.goal, dt)[0]
+        return model.goal, model.locate, lambda x, dt: model.advance(x, dt)[0]
     samples = sample(clean(given))
     x, v = (values.T * samples.reach for values in samples.flat())
     gmr = Gmr([{"pos": x + samples.space.goal[:, None], "vel": v / samples.duration}], 0)
-    return lambda x, dt: gmr.rollout(x, dt, 1)[-1]
+    return 0.0, np.asarray, lambda x, dt: gmr.rollout(x, dt, 1)[-1]
 
 
-def follow(step, starts, dt, steps, push=lambda _: 0.0):
-    path = [starts]
+def follow(learner, starts, dt, steps, push=lambda _: 0.0):
+    goal, locate, step = learner
+    path = [locate(starts)]
     for index in range(steps):
-        path.append(step(path[-1], dt) + dt * push(index * dt))
-    return np.stack(path, axis=1)
+        path.append(step(path[-1], dt))
+        path[-1][:, :2] += dt * push(index * dt)
+    return goal + np.stack(path, axis=1)[..., :2]
 
 
 def score(run):
@@ -72,9 +73,9 @@ def score(run):
     law, percent, shape = run
     demos = read(shape)
     try:
-        step = learned(law, noisy(demos, percent, SHAPES.index(shape)))
+        learner = learned(law, noisy(demos, percent, SHAPES.index(shape)))
     except sm.StableMotionError as refusal:
-        tqdm.write(f"{run}: {refusal}")
+        print(*run, refusal, flush=True)
         return [np.nan] * 6 + [0.0]
     truths, duration = [d["pos"].T for d in demos], np.mean([d["t"][-1] for d in demos])
     starts, phases = np.array([truth[0] for truth in truths]), np.arange(len(demos))
@@ -85,15 +86,17 @@ def score(run):
 
     row = []
     for push in (lambda _: 0.0, turning):
-        paths = follow(step, starts, duration / 400, 1200, push)
+        paths = follow(learner, starts, duration / 400, 1200, push)
         pairs = []
         for path, demo, truth in zip(paths, demos, truths, strict=True):
             times = np.arange(len(path)) * duration / 400
             timed = np.column_stack([np.interp(demo["t"], times, axis) for axis in path.T])
             pairs.append((swept_area(timed, truth), dtw(timed, truth), norm(path[800:]).max()))
         row += list(np.mean(pairs, axis=0))
-    ends = follow(step, grid_of(demos)[0], duration / 100, 1000)[:, -1]
-    return [*row, 100 * np.mean(norm(ends) < 1.0)]
+    ends = follow(learner, grid_of(demos)[0], duration / 100, 1000)[:, -1]
+    row.append(100 * np.mean(norm(ends) < 1.0))
+    print(*run, *(f"{value:.2f}" for value in row), flush=True)
+    return row
 
 
 def trade(run):
@@ -103,7 +106,7 @@ def trade(run):
     try:
         model = sm.fit(noisy(demos, 0, 0), "gmr_sontag", rho0=rho0)
     except sm.StableMotionError as refusal:
-        tqdm.write(f"{run}: {refusal}")
+        print(*run, refusal, flush=True)
         return [np.nan] * (1 + 5 * len(SIZES))
     paths = [(model.rollout([d["pos"][:, 0]], d["dt"], 999)[0], d["pos"].T) for d in demos]
     row = [np.mean([dtw(*pair) for pair in paths])]
@@ -143,7 +146,7 @@ def main():
     args = parser.parse_args()
     runs, trades = list(product(LAWS, NOISES, args.shapes)), list(product(RHO0, HARD_FIVE))
     with ProcessPoolExecutor(args.jobs, get_context("spawn"), prepare) as pool:
-        scores = np.array(list(tqdm(pool.map(score, runs), total=len(runs), disable=None)))
+        scores = np.array(list(pool.map(score, runs)))
         traded = np.array(list(pool.map(trade, trades))).reshape(len(RHO0), len(HARD_FIVE), -1)
     scores = scores.reshape(len(LAWS), len(NOISES), len(args.shapes), -1)
     # Plain GMR runs away on some shapes, which would leave its means without meaning.

@@ -18,13 +18,14 @@ GRAVITY = 9.81
 
 
 class Plant(NamedTuple):
-    """Its log is uniform within `extent` of the goal, and within `effort` of no input."""
+    """Episodes start within `extent` of the goal, with random inputs of up to `effort`."""
 
     slope: Callable
     goal: tuple
     extent: tuple
     effort: tuple
     dt: float
+    episode: int = 1  # steps
 
     def step(self, x, u):
         """One Runge-Kutta step of (n, size) states."""
@@ -37,10 +38,13 @@ class Plant(NamedTuple):
         return self.goal + self.extent * random.uniform(-1.0, 1.0, (count, len(self.goal)))
 
     def log(self, count, seed=0):
-        random = np.random.default_rng(seed)
-        x = self.states(count, random)
-        u = self.effort * random.uniform(-1.0, 1.0, (count, len(self.effort)))
-        return x, u, self.step(x, u)
+        """States, inputs and next states."""
+        random, rows = np.random.default_rng(seed), []
+        x = self.states(count // self.episode, random)
+        for _ in range(self.episode):
+            u = self.effort * random.uniform(-1.0, 1.0, (len(x), len(self.effort)))
+            rows.append((x, u, x := self.step(x, u)))
+        return tuple(map(np.vstack, zip(*rows, strict=True)))
 
     def errors(self, policy, starts=1000, seconds=20.0):
         """From new starts, the largest error in the last second, as a share of the range."""

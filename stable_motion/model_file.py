@@ -43,6 +43,7 @@ class Control(Record):
     input_range: tuple[list[float], list[float]]
     dt: PositiveFloat | None
     max_dt: PositiveFloat
+    final_error: float
     response: list[list[float]]
 
 

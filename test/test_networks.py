@@ -92,6 +92,7 @@ class Function(nn.Module):
         ({"flow": nn.Sequential(nn.Linear(2, 1500), nn.Linear(1500, 1500))}, "over the limit"),
         ({"flow": Function(lambda x: torch.fft.fft(x).real)}, "tracing to ONNX"),
         ({"flow": Function(lambda x: x.reshape(len(x), 2))}, "reshape with -1"),
+        ({"flow": nn.LazyLinear(2)}, "Run lazy layers once"),
         ({"psi": nn.Linear(2, 2)}, "needs a method `inverse"),
         ({"psi": Function(lambda x: 2.0 * x, lambda z: 1.0 * z)}, "misses the state"),
     ],

@@ -55,7 +55,21 @@ def test_a_saved_policy_commands_alike_and_predicts_the_plant(tmp_path, capsys):
 
 def test_a_goal_at_which_the_plant_cannot_rest_is_refused():
     with pytest.raises(sm.StableMotionError, match="goal at which the plant can rest"):
-        sm.fit_policy(X, U, AFTER, [0.0, 1.0], steps=10)
+        sm.fit_policy(X, U, AFTER, [0.0, 1.0], steps=30)
+
+
+def test_a_log_that_is_mostly_far_away_serves_the_goal_all_the_same():
+    plant = PLANTS["two_links"]._replace(episode=100)
+    log = plant.log(10_000)
+    policy = sm.fit_policy(*log, plant.goal, dt=plant.dt, steps=200)
+    assert (np.ptp(policy.box, axis=0) < 0.7 * np.ptp(log[0], axis=0)).any()
+    assert np.median(plant.errors(policy, starts=50, seconds=8.0)) < 0.02
+
+
+def test_a_log_that_is_mostly_noise_is_refused():
+    noisy = AFTER + np.random.default_rng(0).normal(0.0, 0.4, AFTER.shape)
+    with pytest.raises(sm.StableMotionError, match="predicts too little near the goal"):
+        sm.fit_policy(X, U, noisy, [0.0, 0.0], steps=10)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +120,26 @@ def test_a_log_reads_alike_as_pairs_as_episodes_and_as_arrays(tmp_path):
         read_log(tmp_path / "t.csv")
 
 
+@pytest.mark.parametrize(
+    ("header", "clock"),
+    [
+        ("t", lambda t: [t.round(2)]),
+        ("timestamp", lambda t: [1.7e12 + 1000.0 * t]),
+        ("sec,nanosec", lambda t: [1.7e9 + t // 1.0, 1e9 * (t % 1.0)]),
+    ],
+)
+def test_any_clock_gives_the_step_and_a_lost_row_is_no_transition(header, clock, tmp_path):
+    rows = np.delete(np.column_stack([*clock(np.arange(300) / 60), X[:300], U[:300]]), 99, axis=0)
+    np.savetxt(tmp_path / "a.csv", rows, "%.6f", ",", header=f"{header},a,b,u", comments="")
+    log = read_log(tmp_path / "a.csv")
+    assert (log.dt, log.left_out) == (pytest.approx(1 / 60, rel=0.01), 1)
+
+
+def test_arrays_may_hold_one_more_state_than_inputs(tmp_path):
+    np.savez(tmp_path / "a.npz", x=X[:101], u=U[:100])
+    assert np.array_equal(read_log(tmp_path / "a.npz").next_states, X[1:101])
+
+
 def miscalibrated(model="g1_policy", **parameters):
     return Rig(model, **{"robot": "g1_miscalibrated", "rate": 100} | parameters)
 
@@ -122,7 +156,16 @@ def test_from_the_g1s_log_to_the_goal_where_a_taught_model_fails(tmp_path):
     assert rig.start().finish().state == "reached"
     assert np.abs(rig.robot.arm.positions - g1.GOAL).max() < 0.005
     rig.assert_within_limits()
-    assert miscalibrated("g1_raise").start().finish(within=30.0).state != "reached"
+    assert miscalibrated("g1_raise").start().finish().state == "fault"
+
+
+def test_on_an_arm_that_is_not_as_logged_it_stops_long_before_a_joints_limit():
+    rig = Rig("g1_policy", robot="g1", command="joint_velocity", rate=100).start()
+    first, status = rig.robot.arm.positions, rig.finish()
+    assert status.state == "fault"
+    assert "right_wrist_roll_joint keeps moving against" in status.reason
+    assert 0.1 < abs(rig.robot.arm.positions - first)[4] < 0.6
+    rig.assert_within_limits()
 
 
 def test_the_commands_are_the_policys_own_slowed_down():

@@ -33,8 +33,7 @@ def run(args: Namespace) -> int:
     from stable_motion.evaluate.audit import audit, report
 
     model, taught = sm.load(args.model), None
-    is_policy = isinstance(model, sm.Policy)
-    if args.recordings and is_policy:
+    if args.recordings and isinstance(model, sm.Policy):
         raise StableMotionError(
             "A policy has no demonstrations to compare with; give only the file."
         )
@@ -46,7 +45,7 @@ def run(args: Namespace) -> int:
     result = audit(model, taught)
     about = model.metadata
     print(f"{about.method} in {about.space} space; convergence is {about.convergence}.")
-    print(report(result, is_policy), flush=True)
+    print(report(result, model), flush=True)
     if args.disturbance is not None:
         print(sm.check_disturbance(model, args.disturbance), flush=True)
     if args.contraction:

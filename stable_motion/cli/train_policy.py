@@ -27,7 +27,8 @@ def run(args: Namespace) -> int:
     output = model_path(args.output)
     log = read_log(args.logs, args.states, args.inputs, args.dt)
     print(
-        f"Read {len(log.states):,} transitions{f' of {log.dt:g} s' if log.dt else ''}.\n"
+        f"Read {len(log.states):,} transitions{f' of {log.dt:g} s' if log.dt else ''}, "
+        f"and left out {log.left_out:,} at gaps and leaps.\n"
         f"  states  {', '.join(log.names or ())}\n  inputs  {', '.join(log.input_names or ())}",
         flush=True,
     )
@@ -44,7 +45,7 @@ def run(args: Namespace) -> int:
             progress=progress,
         )
     if policy.metadata.audit:
-        print(report(policy.metadata.audit, policy=True))
+        print(report(policy.metadata.audit, policy))
     policy.save(output)
     print(f"Saved {output}.")
     return 0

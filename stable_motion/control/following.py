@@ -16,6 +16,9 @@ _ASKED = 0.5  # a command that has travelled this far should have moved the arm
 _TAUT = 0.9  # as should one that leads by this much
 _STILL = 0.07  # an arm that stays within this, and its sensor's noise, has not moved
 _STUCK = 0.06  # s for which an axis must be still before it is suspected of not following
+_CONTRARY = 0.2  # leads a second: a joint that goes against its command faster is not just noisy
+_LONGEST_SHOVE = 1.5  # s: doing so for longer than this or `hold_timeout` is no push
+_TURNING = 0.5  # s more, in which the arm comes round again
 _POSE_AXES = ("x", "y", "z", "the turn about x", "the turn about y", "the turn about z")
 
 
@@ -32,6 +35,7 @@ class Following:
         self._away = self._smoothed = self._asked = self._still = zero
         # Since its value last changed at all: the time, and the command's way.
         self._repeated = self._unanswered = zero
+        self._opposed = self._backwards = zero  # going against the command: the time, and the way
         self._borne = drive.droop  # the droop when the axis last moved
         self._governor = Governor(len(zero))
         sensor.begin()
@@ -55,6 +59,11 @@ class Following:
         if not settings.commands_position:
             taut[:] = False
             drive.pace = self._governor.update(step, sent, self._noise, dt)
+            if settings.commands_joints and (wrong := self._contrary(dt)).any():
+                return "fault", (
+                    f"{self._names[wrong.argmax()]} keeps moving against its commands: it is "
+                    "dragged, or reversed, or a policy's log is not of this arm"
+                )
 
         if (frozen := self._frozen(step, sent, taut, dt)).any():
             return "fault", (
@@ -67,6 +76,14 @@ class Following:
                 "the arm is held, or is too heavy for `lead`, or its controller is not active"
             )
         return None
+
+    def _contrary(self, dt: float) -> Any:
+        """Behind a position the lead bounds such a joint; a velocity would take it to its stop."""
+        speed = self._governor.against()
+        self._opposed = np.maximum(self._opposed + np.where(speed > _CONTRARY, dt, -2.0 * dt), 0.0)
+        self._backwards = (self._opposed > 0.0) * (self._backwards + dt * speed)
+        patience = min(self._settings.hold_timeout, _LONGEST_SHOVE) + _TURNING
+        return (self._opposed > patience) & (self._backwards > 1.0)
 
     def _frozen(self, step: Array, sent: Array, taut: Any, dt: float) -> Any:
         same: Any = np.abs(step) < 1e-10

@@ -25,6 +25,10 @@ class Governor:
         self.pace = 1.0
         self._moved = self._sent = np.zeros(size)
 
+    def against(self) -> Array:
+        """How fast each axis moves against its command, in leads a second."""
+        return np.maximum(-self._moved * np.sign(self._sent), 0.0)
+
     def update(self, moved: Array, sent: Array, noise: Array, dt: float) -> float:
         """Take the arm's and the command's way over `dt`, and the sensor's noise, all in leads."""
         share = min(1.0, dt / _SMOOTHING)

@@ -14,6 +14,10 @@ from stable_motion.policy import Policy
 
 _AT_REST = 0.05  # of the logged commands: the most that holding the goal may seem to take
 _MOST_AMPLIFIED = 10.0
+_ADVICE = (
+    "Log positions in rad and velocity commands in rad/s, each held until the joints have "
+    "followed it: about 0.25 s."
+)
 
 
 class PolicyTask(JointTask):
@@ -42,11 +46,16 @@ class PolicyTask(JointTask):
         self._covered = np.minimum(-lower, upper)
         # Such an arm rests without commands, so what the policy gives at the goal is its error.
         self._rest = policy.command(policy.goal)[self._inputs]
-        weakest = np.linalg.svd(self._response, compute_uv=False)[-1]
-        if (np.abs(self._rest) >= _AT_REST * self._covered).any() or weakest < 1 / _MOST_AMPLIFIED:
+        motions, gains, _ = np.linalg.svd(self._response)
+        if gains[-1] < 1.0 / _MOST_AMPLIFIED:
             raise StableMotionError(
-                "The policy's log is not of velocity commands: each joint must be commanded both "
-                "ways, move by at least a tenth of that, and rest at 0. Log in rad and rad/s."
+                f"In the policy's log, {settings.joints[np.abs(motions[:, -1]).argmax()]} moves by "
+                f"under a tenth of its commands. {_ADVICE}"
+            )
+        if (drifts := np.abs(self._rest) >= _AT_REST * self._covered).any():
+            raise StableMotionError(
+                f"In the policy's log, {settings.joints[drifts.argmax()]} seems to drift without "
+                f"commands, or is not commanded both ways. {_ADVICE}"
             )
         self._inverse = np.linalg.inv(self._response)
 

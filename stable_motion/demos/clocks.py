@@ -84,6 +84,16 @@ def seconds(
     return np.asarray((running[best] - known[best][0]) * SECONDS[unit])
 
 
+def in_seconds(clocks: Mapping[Heading, Array]) -> Array | None:
+    """By the first clock whose name or values tell its unit. It may start again and again."""
+    for heading, ticks in (_running(clocks, Notes()) or clocks).items():
+        known = ticks[np.isfinite(ticks)]
+        onward = known[:1] + np.cumsum(np.diff(known).clip(min=0.0))
+        if len(onward) and (unit := _unit(heading, onward, Reading(), 1.0)):
+            return np.asarray((ticks - known[0]) * SECONDS[unit])
+    return None
+
+
 def _running(clocks: Mapping[Heading, Array], notes: Notes) -> dict[Heading, Array]:
     """Those that advance, with the two halves of a ROS time joined."""
     fine = {h: t for h, t in clocks.items() if h.counts_nanoseconds or h.unit == "ns"}

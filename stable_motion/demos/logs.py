@@ -1,23 +1,26 @@
 """Read a plant's log: tables with columns of states and of inputs."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 import numpy as np
 
 from stable_motion.arrays import Array
+from stable_motion.demos.clocks import in_seconds
 from stable_motion.demos.columns import headings_of
 from stable_motion.demos.formats.sources import read_tables
 from stable_motion.demos.formats.table import Table
 from stable_motion.demos.headings import Heading
-from stable_motion.demos.options import SECONDS
 from stable_motion.demos.transitions import Transitions
 from stable_motion.errors import StableMotionError, listed
 from stable_motion.files import PathLike
 
 _INPUT = {"u", "input", "inputs", "control", "controls", "action", "actions"}
 _INPUT |= {"cmd", "command", "commands", "commanded"}
-_JITTER = 0.25  # of the usual step; rows that lie otherwise apart are no transition
+_ENDS = {"done", "dones", "terminal", "terminals", "terminated", "truncated", "timeouts"}
+_NO_STATE = _ENDS | {"reward", "rewards"}
+_JITTER = 0.5  # of the usual step; rows that lie otherwise apart are no transition
 
 
 def read_log(
@@ -31,7 +34,7 @@ def read_log(
     A row's next state is in columns named `next_...`, or else in the row after it.
     """
     parts, steps, names = [], [], None
-    for table in (tables[0] for tables in read_tables(source, "", False)):
+    for table in map(_joined, read_tables(source, "", False)):
         x, u, after = _columns(table, states, inputs)
         found = [[_label(heading) for heading in each] for each in (x, u)]
         names = names or found
@@ -41,16 +44,32 @@ def read_log(
                 f"{listed(names[0] + names[1])}. Give each the same columns, in one order."
             )
         rows, step = _transitions(table, x, u, after)
-        parts.append(rows[np.isfinite(rows).all(axis=1)])
+        parts.append(rows)
         steps += [step] if step else []
-    if steps and max(steps) > (1.0 + _JITTER) * min(steps):
+    if steps and max(steps) > 1.1 * min(steps):
         raise StableMotionError(
             f"The logs have steps from {min(steps):g} to {max(steps):g} s; log all at one rate."
         )
     assert names is not None
-    before, given, later = np.split(np.vstack(parts), [len(x), len(x) + len(u)], axis=1)
+    rows = np.vstack(parts)
+    whole = np.isfinite(rows).all(axis=1)
+    before, given, later = np.split(rows[whole], [len(x), len(x) + len(u)], axis=1)
     step = dt if dt is not None or not steps else float(np.median(steps))
-    return Transitions(before, given, later, step, *names)
+    log = Transitions(before, given, later, step, *names)
+    log.left_out += int((~whole).sum())
+    return log
+
+
+def _joined(tables: list[Table]) -> Table:
+    """Arrays often hold one more state than inputs, and so come as two tables."""
+    first, second = tables[0], tables[min(1, len(tables) - 1)]
+    if first is second or None in (*first.names, *second.names):
+        return first
+    longer, shorter = (table.values(list(range(len(table.names)))) for table in (first, second))
+    if len(longer) != len(shorter) + 1:
+        return first
+    both = np.hstack([longer, np.pad(shorter, ((0, 1), (0, 0)), constant_values=np.nan)])
+    return replace(first, names=[*first.names, *second.names], load=lambda wanted: both[:, wanted])  # type: ignore[arg-type]
 
 
 def _columns(
@@ -58,12 +77,13 @@ def _columns(
 ) -> tuple[list[Heading], list[Heading], list[Heading]]:
     """Those of the states, the inputs and, if there are any, the next states."""
     every = headings_of(table)
-    later = {_stem(h): h for h in every if "next" in h.words}
-    free = [h for h in every if "next" not in h.words]
+    later = {_stem(h): h for h in every if "next" in h.name.casefold()}
+    free = [h for h in every if h not in later.values()]
     u = _matching(inputs, free, table) or [h for h in free if _INPUT.intersection(h.words)]
     free = [h for h in free if h not in u]
     x = _matching(states, free, table) or [h for h in free if _stem(h) in later]
-    x = x or [h for h in free if h.clock_rank is None and not (h.numbers_takes or h.counts)]
+    free = [h for h in free if h.clock_rank is None and not _NO_STATE.intersection(h.words)]
+    x = x or [h for h in free if not (h.numbers_takes or h.counts)]
     if not (x and u):
         raise StableMotionError(
             f"{table.label} has the columns {listed(h.text for h in every) or 'none'}. Name the "
@@ -77,22 +97,33 @@ def _columns(
 def _transitions(
     table: Table, x: list[Heading], u: list[Heading], after: list[Heading]
 ) -> tuple[Array, float | None]:
-    """Rows of state, input and next state, and the seconds of a step if the file tells."""
-    chosen, stated = [*x, *u, *after], 1.0 / table.rate if table.rate else None
+    """Rows of state, input and next state, NaN at breaks; and a step's seconds, if known."""
+    chosen, step = [*x, *u, *after], 1.0 / table.rate if table.rate else None
     others = [h for h in headings_of(table) if h not in chosen]
-    clocks = [h for h in others if h.clock_rank in (0, 1, 2) and not h.counts_nanoseconds][:1]
-    wanted = [h.index for h in (*chosen, *clocks, *(h for h in others if h.numbers_takes))]
+    clocks = [h for h in others if h.clock_rank in (0, 1, 2)]
+    marks = [h for h in others if h.numbers_takes or _ENDS.intersection(h.words)]
+    wanted = [*chosen, *clocks, *marks]
     if table.step(len(wanted)) > 1:
         raise StableMotionError(f"{table.label} is too long to read whole; give a part of it.")
-    values, times, takes = np.split(
-        table.values(wanted), [len(chosen), len(chosen) + len(clocks)], axis=1
-    )
-    joined = (takes[1:] == takes[:-1]).all(axis=1)
-    steps = np.diff(times, axis=0).ravel() * SECONDS.get(clocks[0].unit if clocks else "", 1.0)
-    if (steps > 0.0).any():
-        stated = float(np.median(steps[steps > 0.0]))
-        joined &= np.abs(steps - stated) <= _JITTER * stated
-    return values if after else np.hstack([values[:-1], values[1:, : len(x)]])[joined], stated
+    columns = dict(zip(wanted, table.values([h.index for h in wanted]).T, strict=True))
+    for heading in chosen:
+        _check_column(table.label, heading, columns[heading])
+    rows = np.column_stack([columns[heading] for heading in chosen])
+    broken = np.zeros(len(rows) - 1, dtype=bool)
+    for mark in marks:
+        broken |= np.diff(columns[mark]) != 0.0 if mark.numbers_takes else columns[mark][:-1] > 0.0
+    if clocks:
+        seconds = in_seconds({clock: columns[clock] for clock in clocks})
+        steps = np.diff(columns[clocks[0]] if seconds is None else seconds)
+        if len(forward := steps[steps > 0.0]):
+            # Their mean, since rounded stamps make steps of two lengths.
+            usual = float(forward[forward < 1.6 * np.quantile(forward, 0.6)].mean())
+            broken |= ~(np.abs(steps - usual) < _JITTER * usual)
+            step = step if seconds is None else usual
+    if not after:
+        rows = np.hstack([rows[:-1], rows[1:, : len(x)]])
+        rows[broken] = np.nan
+    return rows, step
 
 
 def _matching(patterns: Sequence[str], headings: list[Heading], table: Table) -> list[Heading]:
@@ -112,8 +143,17 @@ def _matching(patterns: Sequence[str], headings: list[Heading], table: Table) ->
     return chosen
 
 
-def _stem(heading: Heading) -> tuple[str, ...]:
-    return tuple(word for word in heading.words if word != "next")
+def _stem(heading: Heading) -> str:
+    return "".join(heading.words).replace("next", "")
+
+
+def _check_column(label: str, heading: Heading, values: Array) -> None:
+    if not np.isfinite(values).any():
+        raise StableMotionError(f"In {label}, {heading.text} is empty. Fill it or remove it.")
+    if len(values) > 100 and (steps := np.diff(values)).min() > 0.5 * steps.mean() > 0.0:
+        raise StableMotionError(
+            f"In {label}, {heading.text} rises evenly, like a time. Choose with --states."
+        )
 
 
 def _label(heading: Heading) -> str:

@@ -22,6 +22,7 @@ class Transitions:
 
     Attributes:
         input_range: The (2, m) least and greatest inputs.
+        left_out: How many rows gave no transition.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class Transitions:
         bound = np.maximum(0.5 * np.ptp(x, axis=0), _LEAP * np.median(changes, axis=0))
         kept = (changes <= bound).all(axis=1)
         self.states, self.inputs, self.next_states = x[kept], u[kept], after[kept]
+        self.left_out = int((~kept).sum())
         self._check_variety()
         self.input_range = np.array([self.inputs.min(axis=0), self.inputs.max(axis=0)])
 

@@ -117,12 +117,16 @@ def audit(model: Model, taught: Sequence[Array] | None = None) -> Audit:
     )
 
 
-def report(result: Audit, policy: bool = False) -> str:
+def report(result: Audit, model: Model | None = None) -> str:
     verdict = "passed" if result.passed else "FAILED: " + "; ".join(result.problems)
-    if policy:
+    if isinstance(model, Policy):
+        lower, upper = (model.goal + model.box).round(4).tolist()
         return (
-            f"Audit {verdict}\n  arrived      {result.converged:.1%} of {result.starts} logged "
-            "states, on the plant as it was learned"
+            f"Audit {verdict}\n"
+            f"  covers       {lower} to {upper}\n"
+            f"  arrived      {result.converged:.1%} of {result.starts} logged states, on the plant "
+            "as it was learned\n"
+            f"  final error  about {model.control.final_error:.2%} of that range, on the true plant"
         )
     return (
         f"Audit {verdict}\n"

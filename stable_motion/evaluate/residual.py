@@ -20,7 +20,7 @@ from stable_motion.model import Model, check_narrow
 _SAMPLES = 12_000
 _CLIMBERS = 400
 _ROUNDS = 120
-_PUSHED = 48  # motions that meet the worst disturbance
+_PUSHED = 64  # motions
 _SHORT = 0.01  # of the longest step
 _SHELL = 100  # samples in a row, by V, at which V must fall
 _MARGIN = 1.05  # on V's level, for what the search leaves and a finite step adds
@@ -47,7 +47,7 @@ class Residual:
         sure: The set that follows from the flow itself.
         near: A smaller set, or the same, for motions that have come within `catch` of the goal.
         by_law: For `gmr_sontag`, the set that follows from Sontag's law alone.
-        worst_seen: The farthest that a motion ended while it was pushed straight up V's slope.
+        worst_seen: The farthest that a motion ended while pushed steadily, or up V's slope.
     """
 
     size: float
@@ -71,15 +71,13 @@ class Residual:
             "model's box",
             f"  is sure to end within     {bound(self.sure)}",
         ]
-        if self.near != self.sure:
+        if self.near != self.sure and self.catch > self.near.radius:
             lines.append(
                 f"  and within                {bound(self.near)}, once within {self.catch:.3g}"
             )
         if self.by_law:
             lines.append(f"  by Sontag's law alone     {bound(self.by_law)}")
-        seen = (
-            f"  was seen to end within    {within(self.worst_seen)}, pushed straight up V's slope"
-        )
+        seen = f"  was seen to end within    {within(self.worst_seen)}, pushed steadily or up V"
         return "\n".join([*lines, seen])
 
 
@@ -128,13 +126,14 @@ class _Search:
         self._variations = model.variations.along(routes, seed=0)
 
     def push(self, size: float) -> Array:
-        """The ends of motions that are pushed up V's slope. They join the points."""
-        model, dt = self._model, 2.0 * self._model.max_dt
+        """The ends of motions that are pushed up V's slope, or steadily. They join the points."""
+        model, dt = self._model, self._model.duration / 200
         points, variations = self._points[:_PUSHED].copy(), self._variations[:_PUSHED]
-        moving = np.arange(_PUSHED)
+        moving, steady = np.arange(_PUSHED), self._random.normal(size=points.shape)
         for _ in range(round(DURATIONS * model.duration / dt)):
             before = points[moving]
-            slope = _slope(model, before)[1] * (np.arange(points.shape[1]) < model.dimension)
+            slope = np.where(moving[:, None] % 2, steady[moving], _slope(model, before)[1])
+            slope[:, model.dimension :] = 0.0
             pushed = before + (size * dt) * slope / (norm(slope)[:, None] + 1e-300)
             pushed = pushed.clip(self._lower, self._upper)
             points[moving] = model.advance(pushed, dt, variations[moving])[0]

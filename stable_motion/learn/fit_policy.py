@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from stable_motion.demos.transitions import Transitions
@@ -51,8 +50,8 @@ def fit_policy(
             policy.metadata = policy.metadata.model_copy(update={"audit": result})
             return policy
     raise StableMotionError(
-        f"No policy passed its audit in {_ATTEMPTS} attempts: {'; '.join(result.problems)}. Choose "
-        "a goal at which the plant can rest, or log more transitions, with larger inputs."
+        f"No policy passed its audit in {_ATTEMPTS} attempts: {'; '.join(result.problems)}. Log "
+        "larger inputs, or only states from which they can bring the plant back."
     )
 
 
@@ -68,12 +67,13 @@ def fit_policy_once(
     check_seed(seed)
     progress, target, seed = check_progress(progress), log.checked_goal(goal), int(seed or 0)
     with reproducible_torch():
+        from stable_motion.learn.optimise import portion
         from stable_motion.learn.policy import Options, learn
         from stable_motion.learn.policy_export import export_policy
+        from stable_motion.learn.region import learn_region
 
         settings = Options.parse(options or {}, "Bad option for a policy")
-        scales, (lower, upper) = 0.5 * np.ptp(log.states, axis=0), log.input_range
-        x, changes = (log.states - target) / scales, (log.next_states - log.states) / scales
-        u = 2.0 * (log.inputs - lower) / (upper - lower) - 1.0
-        loop = learn(x, u, changes, settings, draw(seed, attempt), progress)
-        return export_policy(loop, log, target, settings.model_dump(), seed)
+        own = draw(seed, attempt)
+        region = learn_region(log, target, 10 * settings.steps, own, portion(progress, 0.0, 0.4))
+        loop = learn(region, settings, own, portion(progress, 0.4, 1.0))
+        return export_policy(loop, log, region, target, settings.model_dump(), seed)

@@ -33,8 +33,9 @@ class Given(nn.Module):
     def rates(self) -> Rates:
         return [([weight for weight in self.parameters() if weight.requires_grad], _RATE)]
 
-    def _unscaled(self, result: Tensor, like: Tensor) -> Tensor:
-        return result.to(like.dtype) / self._scale
+    def _unscaled(self, result: Tensor | tuple[Tensor, ...], like: Tensor) -> Tensor:
+        """Normalising flows give a log-determinant as well."""
+        return (result[0] if isinstance(result, tuple) else result).to(like.dtype) / self._scale
 
 
 def for_export(module: nn.Module) -> None:

@@ -14,10 +14,12 @@ from stable_motion.errors import StableMotionError
 from stable_motion.learn.forms import dot
 from stable_motion.learn.layers import perceptron
 from stable_motion.learn.metric import Metric, contraction_loss
-from stable_motion.learn.optimise import Progress, Rates, minimise, portion
+from stable_motion.learn.optimise import Progress, Rates, minimise
 from stable_motion.learn.plant import LearnedPlant
+from stable_motion.learn.region import Region
 from stable_motion.schema import Record
 
+MAX_FINAL_ERROR = 0.03  # of a state's range
 _WIDTH = 48
 _EFFORT = 0.1  # the cost of an input's half range, beside that of a state's
 _STRIDE = 0.15  # half ranges: what the fastest axis typically moves in one step of a rollout
@@ -44,6 +46,7 @@ class ClosedLoop(nn.Module):
     Attributes:
         stride: The logged steps that one step of a rollout stands for.
         slowest: The lowest rate at which that gain brings a state back, near the goal.
+        final_error: How far from the goal the true plant may be expected to end, in ranges.
     """
 
     rest: Tensor
@@ -66,9 +69,36 @@ class ClosedLoop(nn.Module):
             ) from None
         gain = np.linalg.solve(effort + b.T @ cost @ b, b.T @ cost @ a)
         self.slowest = -np.log(np.clip(_radius(a - b @ gain), 0.5, 0.9999)) / self.stride
+        self._sensitivity = self.stride * np.linalg.inv(np.eye(len(a)) - a + b @ gain).T
+        self.final_error = 0.0
         self.network = perceptron([len(a), _WIDTH, _WIDTH, len(rest)], generator, 2.0)
         for name, values in {"rest": rest, "gain": gain.T / (1 - rest**2), "cost": cost}.items():
             self.register_buffer(name, torch.tensor(values).float())
+
+    def settle(self, misses: Array) -> None:
+        """Make the goal the learned plant's rest, unless the log speaks against that.
+
+        A steady error e in x+ - x moves the rest by (I - A + B K)^-1 e. The plant's `misses` near
+        the goal tell how large e may be: their mean, and its standard error.
+        """
+        drift = self.plant(torch.zeros_like(self.cost[:1]), self.rest[None])[0]
+        offsets = 0.5 * misses @ self._sensitivity
+        doubt = float(np.sqrt(offsets.mean(0) ** 2 + offsets.var(0) / len(offsets)).max())
+        if doubt > MAX_FINAL_ERROR:
+            raise StableMotionError(
+                f"The log predicts too little near the goal: the plant could end {doubt:.0%} of "
+                "its range away. Log short episodes that start near it, with every state that "
+                "matters (velocities too), and hold each input long enough to show over noise "
+                "and lag."
+            )
+        away = float(np.abs(0.5 * drift.numpy() @ self._sensitivity).max())
+        if away > MAX_FINAL_ERROR:
+            raise StableMotionError(
+                f"No logged input holds the goal: the plant would end {away:.0%} of its range "
+                "away. Choose a goal at which the plant can rest, or log larger inputs."
+            )
+        self.plant.offset -= drift
+        self.final_error = max(doubt, away)
 
     def offset(self) -> Tensor:
         """c - n(0)."""
@@ -86,14 +116,13 @@ class ClosedLoop(nn.Module):
         return dot(x, x @ self.cost)
 
 
-def learn(
-    x: Array, u: Array, changes: Array, options: Options, seed: int, progress: Progress
-) -> ClosedLoop:
+def learn(region: Region, options: Options, seed: int, progress: Progress) -> ClosedLoop:
     generator, random = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
-    given, paces = np.hstack([x, u]), np.sqrt(np.mean(changes**2, axis=0)) + 1e-12
-    plant = LearnedPlant(given, changes, generator)
-    plant.fit(given, changes, 10 * options.steps, random, portion(progress, 0.0, 0.25))
-    loop = ClosedLoop(plant, float(paces.max()), generator)
+    x, paces = region.x, np.sqrt(np.mean(region.changes**2, axis=0)) + 1e-12
+    misses = region.misses(max(len(x) // 16, 100))
+    region.plant.offset += torch.tensor(misses.mean(axis=0)).float()  # it matters most at the goal
+    loop = ClosedLoop(region.plant, float(paces.max()), generator)
+    loop.settle(misses)
     metric = Metric(torch.linalg.cholesky(loop.cost).T, x.shape[1], generator)
     horizon = int(np.clip(_WAY / (loop.stride * paces.min()), *_HORIZON))
     logged = torch.tensor(x).float()
@@ -110,7 +139,7 @@ def learn(
         return cost + options.penalty * hinge
 
     rates: Rates = [(list(loop.network.parameters()), 0.005), *metric.rates()]
-    minimise(loss, rates, options.steps, portion(progress, 0.25, 1.0))
+    minimise(loss, rates, options.steps, progress)
     return loop
 
 

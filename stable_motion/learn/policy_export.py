@@ -12,6 +12,7 @@ from stable_motion.errors import StableMotionError
 from stable_motion.learn.graph import trace
 from stable_motion.learn.guard import GUARD_VERSION
 from stable_motion.learn.policy import ClosedLoop
+from stable_motion.learn.region import Region
 from stable_motion.model_file import Control, Metadata
 from stable_motion.policy import Policy
 
@@ -26,10 +27,10 @@ _UNBOUNDED = 1e30
 class _Step(nn.Module):
     """The closed loop in the log's own units, with states counted from the goal."""
 
-    def __init__(self, loop: ClosedLoop, log: Transitions) -> None:
+    def __init__(self, loop: ClosedLoop, log: Transitions, scales: Array) -> None:
         super().__init__()
         self.loop, self.dt = loop.double(), log.dt or 1.0
-        self.scales = torch.tensor(0.5 * np.ptp(log.states, axis=0))
+        self.scales = torch.tensor(scales)
         self.lower, self.upper = torch.tensor(log.input_range)
 
     def forward(self, x: Tensor, dt: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -41,13 +42,19 @@ class _Step(nn.Module):
 
 @torch.no_grad()
 def export_policy(
-    loop: ClosedLoop, log: Transitions, goal: Array, settings: dict[str, Any], seed: int
+    loop: ClosedLoop,
+    log: Transitions,
+    region: Region,
+    goal: Array,
+    settings: dict[str, Any],
+    seed: int,
 ) -> Policy:
     """The policy, not yet audited."""
-    step = _Step(loop, log)
+    step = _Step(loop, log, region.scales)
     if not all(weight.isfinite().all() for weight in step.parameters()):
         raise StableMotionError("Training diverged. Try another `seed`, or the default options.")
-    scales, points = step.scales.numpy(), log.states - goal
+    scales, points = region.scales, region.x * region.scales
+    changes = region.changes * scales
     starts = points[np.random.default_rng(0).permutation(len(points))[:_STARTS]]
     stride = loop.stride * step.dt
     paths = [torch.tensor(starts)]
@@ -59,8 +66,8 @@ def export_policy(
     order = np.argsort(away[:, -1], kind="stable")  # examples should be some that arrive
     examples = rollouts[order[:_EXAMPLES]]
     # x+ - x = R u, by least squares, with the state's own effect and a constant beside it.
-    given = np.column_stack([log.inputs, points, np.ones(len(points))])
-    response = np.linalg.lstsq(given, log.next_states - log.states)[0][: log.inputs.shape[1]].T
+    given = np.column_stack([log.inputs[region.rows], points, np.ones(len(points))])
+    response = np.linalg.lstsq(given, changes)[0][: log.inputs.shape[1]].T
     metadata = Metadata(
         guard_version=GUARD_VERSION,
         method="policy",
@@ -74,7 +81,7 @@ def export_policy(
         shares=[1.0 / len(examples)] * len(examples),
         duration=stride * max(1.0, float(np.quantile(away.sum(axis=1), 0.5))),
         reach=float(norm(points).max()),
-        top_speed=float(norm(log.next_states - log.states).max()) / step.dt,
+        top_speed=float(norm(changes).max()) / step.dt,
         box=(points.min(axis=0).tolist(), points.max(axis=0).tolist()),
         workspace=([-_UNBOUNDED] * len(goal), [_UNBOUNDED] * len(goal)),
         decay_rate=0.0,
@@ -86,9 +93,10 @@ def export_policy(
             input_range=tuple(log.input_range.tolist()),
             dt=log.dt,
             max_dt=max(step.dt, stride / _SUBSTEPS),
+            final_error=loop.final_error,
             response=(response / step.dt).tolist(),
         ),
     )
-    given_ = {"x": paths[0][:2], "dt": torch.ones(1).double()}
-    graph = trace(step, step.forward, given_, ["x_next", "v", "u"])
+    example = {"x": paths[0][:2], "dt": torch.ones(1).double()}
+    graph = trace(step, step.forward, example, ["x_next", "v", "u"])
     return Policy(graph.SerializeToString(), metadata)

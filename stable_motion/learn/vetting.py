@@ -18,7 +18,15 @@ _TOLERANCE = 1e-4  # of the reach
 
 def vetted(network: nn.Module, name: str, samples: Samples, invertible: bool = False) -> Given:
     """The network, once it has run and been exported; `name` is the option that it came as."""
-    if (count := sum(map(torch.numel, network.state_dict().values()))) > MAX_WEIGHTS:
+    try:
+        count = sum(map(torch.numel, network.state_dict().values()))
+        given = Given(network, samples.dimension)
+    except Exception as error:  # the user's code may raise anything
+        raise StableMotionError(
+            f"`{name}` cannot be copied: {_brief(error)}. Run lazy layers once first, and take "
+            "`weight_norm` from torch.nn.utils.parametrizations."
+        ) from error
+    if count > MAX_WEIGHTS:
         raise StableMotionError(
             f"`{name}` has {count:,} weights, over the limit of {MAX_WEIGHTS:,}. Make it smaller."
         )
@@ -26,7 +34,6 @@ def vetted(network: nn.Module, name: str, samples: Samples, invertible: bool = F
         raise StableMotionError(
             f"The `{name}` of sfmds_hard needs a method `inverse(z)`; sfmds_soft takes any network."
         )
-    given = Given(network, samples.dimension)
     _check_function(given, given.forward, f"`{name}`", _states(samples))
     if invertible:
         _check_function(given, given.inverse, f"`{name}.inverse`", _states(samples))
