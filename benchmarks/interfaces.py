@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import baseline_network, side_by_side, table
+from common import baseline_network, example, side_by_side, table
 from scipy.spatial.transform import Rotation
 
 import stable_motion as sm
@@ -26,6 +26,13 @@ def write_recordings(folder, count, rows):
         np.savetxt(folder / f"{index}.csv", data, "%.6f", ",", header=header, comments="")
 
 
+def write_log(folder, count):
+    folder.mkdir()
+    rows = np.hstack(example("policies").PLANTS["two_links"].log(count))
+    header = "a,b,p,q,u1,u2,next_a,next_b,next_p,next_q"
+    np.savetxt(folder / "log.csv", rows, "%.9g", ",", header=header, comments="")
+
+
 def seconds(call):
     begin = time.perf_counter()
     call()
@@ -41,6 +48,11 @@ def measure(folder):
         "stable-motion --help": command("--help"),
         "stable-motion train": command("train", ".", "-o", "m.onnx"),
         "stable-motion check": command("check", "m.onnx"),
+        "check --contraction": command("check", "m.onnx", "--contraction"),
+        "check --disturbance": command("check", "m.onnx", "--disturbance", "0.003"),
+        "stable-motion train-policy": command(
+            "train-policy", "log/log.csv", "--goal", "1,-0.5,0,0", "-o", "p.onnx"
+        ),
         "stable-motion rollout": command("rollout", "m.onnx", "-o", "out/m.csv"),
         "stable-motion plot": command("plot", "m.onnx", "-o", "m.png"),
     }
@@ -67,9 +79,12 @@ if __name__ == "__main__":
     for size in SIZES.values():
         with tempfile.TemporaryDirectory() as folder:
             write_recordings(Path(folder), *size)
+            write_log(Path(folder) / "log", size[0] * size[1])
             columns.append(measure(Path(folder)))
     table(["Seconds", *SIZES], [[name, *(c[name] for c in columns)] for name in columns[0]])
-    calls = {name: stepper(name) for name in ("g1_pour", "g1_reach", "g1_place", "g1_raise")}
+    calls = {
+        name: stepper(name) for name in ("g1_pour", "g1_reach", "g1_lift", "g1_place", "g1_raise")
+    }
     steps = side_by_side(calls | {"baseline network": baseline_network()})
     rows = [[name, value, value / steps["baseline network"]] for name, value in steps.items()]
     table(["One step", "us", "Of the baseline"], rows)

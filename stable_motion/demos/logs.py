@@ -77,6 +77,8 @@ def _columns(
 ) -> tuple[list[Heading], list[Heading], list[Heading]]:
     """Those of the states, the inputs and, if there are any, the next states."""
     every = headings_of(table)
+    if not every:
+        raise StableMotionError(f"{table.label} holds no rows of numbers.")
     later = {_stem(h): h for h in every if "next" in h.name.casefold()}
     free = [h for h in every if h not in later.values()]
     u = _matching(inputs, free, table) or [h for h in free if _INPUT.intersection(h.words)]
@@ -86,7 +88,7 @@ def _columns(
     x = x or [h for h in free if not (h.numbers_takes or h.counts)]
     if not (x and u):
         raise StableMotionError(
-            f"{table.label} has the columns {listed(h.text for h in every) or 'none'}. Name the "
+            f"{table.label} has the columns {listed(h.text for h in every)}. Name the "
             "inputs u..., or choose with --inputs and --states."
         )
     if later and (lacking := [h.text for h in x if _stem(h) not in later]):

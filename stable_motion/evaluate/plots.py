@@ -14,6 +14,7 @@ from stable_motion.errors import unknown
 from stable_motion.evaluate.audit import reproduce, sweep
 from stable_motion.files import PathLike, write_atomically
 from stable_motion.model import Model
+from stable_motion.policy import Policy
 
 _FORMATS = ("png", "svg", "pdf")
 _TAUGHT: dict[str, Any] = {"color": "0.45", "linewidth": 1.2, "linestyle": ":", "label": "taught"}
@@ -118,6 +119,8 @@ def _layers(model: Model, route: int) -> list[Layer]:
     if model.routes > 1:
         style["label"] = f"route {route}"
     layers = [(taught, _TAUGHT), (reproduce(model, list(taught)), style)]
+    if isinstance(model, Policy):
+        layers = [(layers[1][0], style | {"label": "predicted"})]
     if model.varies:
         starts = np.resize(taught[:, 0], (_DRAWS, taught.shape[2]))
         routes, variations = np.full(_DRAWS, route), model.variations
