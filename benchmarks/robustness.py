@@ -22,7 +22,7 @@ from stable_motion.learn.samples import sample
 LAWS = ("sontag", "clf_dm", "plain GMR")
 NOISES = (0, 1, 3, 5)  # % of the reach: the standard deviation on each coordinate
 DISTURBANCE = 0.1  # of the mean taught speed
-RHO0 = (0.01, 0.04, 0.1, 0.2, 0.4, 0.8)
+RHO0 = (0.01, 0.04, 0.1, 0.2, 0.4, 0.8, 0.95)
 SIZES = (0.01, 0.03)  # of the mean taught speed, for the residual set
 COLUMNS = ("Swept area", "DTW", "Final error")
 
@@ -129,12 +129,14 @@ def plot_trade(rows, path):
     figure = Figure(figsize=(12, 3.8), layout="constrained")
     first, *others = figure.subplots(1, 1 + len(SIZES))
     first.semilogx(RHO0, rows[:, 0], "o-", color="k")
-    first.set(xlabel="rho0", ylabel="DTW (mm)", ylim=0, title="Accuracy")
+    first.set(
+        xlabel="rho0", ylabel="DTW (mm)", ylim=(0, 1.2 * np.nanmax(rows[:, 0])), title="Accuracy"
+    )
     labels = ("by Sontag's law alone", "sure", "sure, once near", "worst end seen")
     for axes, size, columns in zip(others, SIZES, np.hsplit(rows[:, 1:], len(SIZES)), strict=True):
         axes.loglog(RHO0, columns[:, :4], "o-", label=labels)
         axes.set(xlabel="rho0", ylabel="mm", title=f"Disturbed by {size:.0%} of the mean speed")
-    others[0].legend()
+    figure.legend(others[0].lines, labels, loc="outside lower right", ncols=len(labels))
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=80)
 
