@@ -19,9 +19,11 @@ if TYPE_CHECKING:
     from stable_motion.loading import load
     from stable_motion.model import Model, Motion
     from stable_motion.policy import Policy
+    from stable_motion.ros.client import Client
 
 __version__ = "0.1.0"
 __all__ = [
+    "Client",
     "Demonstrations",
     "Model",
     "Motion",
@@ -44,6 +46,7 @@ _MODULES = {
     "Model": "model",
     "Motion": "model",
     "Policy": "policy",
+    "Client": "ros.client",
     "load": "loading",
     "fit_policy": "learn.fit_policy",
     "check_contraction": "learn.check_contraction",

@@ -111,7 +111,7 @@ def test_an_elbow_that_was_pushed_the_wrong_way_round_comes_back(command):
     arm = FlawedArm(rig, top_speed=2.0)
     rig.start().run(1.0).hold()
     for positions in np.linspace(
-        arm.positions, [-0.89, -0.16, -0.94, 2.0, -0.93, -0.68, -0.12], 900
+        arm.positions, [-0.89, -0.16, -0.94, 2.0, -0.93, -0.68, -0.12], 400
     ):
         arm.reset(positions)
         rig.tick()

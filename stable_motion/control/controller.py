@@ -1,27 +1,36 @@
 """The state machine: time and measurements in, commands and status out."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pinocchio as pin
 
 from stable_motion.arrays import Array
-from stable_motion.control.assembly import build_arm
+from stable_motion.control.assembly import build_arm, build_task
+from stable_motion.control.cartesian_task import CartesianTask
 from stable_motion.control.drives import make_drive
-from stable_motion.control.goals import joint_goal, pose_goal
-from stable_motion.control.placing import moves_hand, place
+from stable_motion.control.goals import in_base, joint_goal, pose_goal
+from stable_motion.control.obstacles import Obstacles
+from stable_motion.control.placing import place
 from stable_motion.control.poses import parse_pose
-from stable_motion.control.preview import Prediction, check_goal, preview
+from stable_motion.control.preview import Prediction, check_box, check_goal, preview
 from stable_motion.control.run import Run, State
 from stable_motion.control.sensing import JointSensor, PoseSensor
 from stable_motion.control.settings import Settings
+from stable_motion.control.switch import CLEARED, Switch
+from stable_motion.control.task import Task
 from stable_motion.control.tree import Frames, Tree
 from stable_motion.errors import StableMotionError
 from stable_motion.model import Model
+from stable_motion.policy import Policy
 
 _UNMOVED = 0.05  # rad or m: this near where a start was checked, the check still holds
+_TRACK_PERIOD = 0.0099  # s
+# In tolerances: a goal's step that is more than noise, and one that is no longer part of a stream.
+_MOVED, _LEAP = 1.5, 25.0
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,9 @@ class Status:
     lyapunov: float = math.nan
     ticks: int = 0  # in this run
     missed_ticks: int = 0
+    model: str = ""
+    goal: Sequence[float] = ()  # in the base frame
+    obstacles: int = 0
 
 
 class Controller:
@@ -48,17 +60,17 @@ class Controller:
         self.settings = settings
         self.speed = settings.speed
         self.objection = ""
-        self.arm = arm = build_arm(model, settings, urdf)
-        self.task = place(model, settings, arm)
+        self.arm = arm = build_arm(settings, urdf)
+        self.task = build_task(model, settings, arm)
         self.sensor: JointSensor | PoseSensor
         if arm:
             self.frames = Frames(arm.base_frame, arm.tree)
-            locates_hand = moves_hand(model) or bool(settings.workspace)
-            self.sensor = JointSensor(settings, arm, locates_hand=locates_hand)
+            self.sensor = JointSensor(settings, arm)
         else:
             self.frames = Frames(settings.base_frame, Tree(urdf) if urdf else None)
             self.sensor = PoseSensor(settings, self.frames)
         self.drive = make_drive(self.task, arm, settings)
+        self.obstacles = Obstacles(self.frames)
         self.prediction = Prediction()
         self.state: State = "waiting"
         self._reason = self.sensor.problem(0.0)
@@ -66,7 +78,9 @@ class Controller:
         self._to_tip = parse_pose(settings.tool, "tool").inverse()
         self._run: Run | None = None
         self._runs = 0
-        self._refusal = ""  # of the last goal; it shows until the next goal or start
+        self._refusal = ""  # of the last goal or model; it shows until the next, or a start
+        self._switch: Switch | None = None  # while it is being checked
+        self._tracked, self._lost = -math.inf, ""  # why the goal's frame cannot be followed
         self._checked_at: Array | None = None  # the state of a start whose run has yet to begin
         self._armed_at: float | None = None  # the first tick after that start
 
@@ -85,12 +99,15 @@ class Controller:
         run = self._run
         return Status(
             self.state,
-            "; ".join(filter(None, [self._reason, self._refusal])),
+            "; ".join(filter(None, [self._reason, run.doing if run else "", self._refusal])),
             self._runs,
             run.watch.distance if run else math.nan,
             self.task.motion.lyapunov,
             run.cadence.ticks if run else 0,
             run.cadence.missed if run else 0,
+            self.settings.model,
+            (self.drive.glide.aim if self.task is self.drive.task else self.task).goal_values,
+            len(self.obstacles.known),
         )
 
     def start(self, now: float) -> None:
@@ -99,10 +116,17 @@ class Controller:
             raise StableMotionError("A motion is running. Stop it, or wait for its end.")
         if self.commanding:
             raise StableMotionError("The last run is still braking. Start again in a second.")
-        if problem := self.sensor.problem(now) or self.objection:
+        self._check_settled()
+        self._tracked = -math.inf
+        self._track(now)
+        if problem := self._problem(now):
             raise StableMotionError(f"Cannot start: {problem}.")
-        self.prediction = preview(self.task.model, self.sensor.value, self.arm, self.settings)
-        self.task.route = self.prediction.route  # a twitch must not switch to an unchecked one
+        model, settings = self.task.model, self._placed(now, self.settings)
+        self._take(
+            place(model, settings, self.arm), preview(model, self.sensor.value, self.arm, settings)
+        )
+        last, self.drive = self.drive, make_drive(self.task, self.arm, settings)
+        self.drive.position, self.drive.droop = last.position, last.droop
         self._autostart, self._checked_at, self._armed_at = False, self._snapshot(), None
         self._run, self._runs = None, self._runs + 1
         self.state, self._reason, self._refusal = "running", "", ""
@@ -117,14 +141,72 @@ class Controller:
 
     def set_goal_pose(self, now: float, frame: str, pose: Array) -> None:
         """Move the goal of this run and later ones to a pose of the tool."""
-        joints = self.sensor.joints(now)
-        self._set_goal(lambda: pose_goal(self.task, self.frames, joints, frame, pose))
+        task, frames, joints = self.task, self.frames, self.sensor.joints(now)
+        self._set_goal(now, lambda: pose_goal(task, self.settings, frames, joints, frame, pose))
 
     def set_goal_joints(self, names: Sequence[str], positions: Sequence[float]) -> None:
-        self._set_goal(lambda: joint_goal(self.task, self.settings, names, positions))
+        task = self.task
+        self._set_goal(self._tracked, lambda: joint_goal(task, self.settings, names, positions))
+
+    def change(self, now: float, changes: Mapping[str, Any]) -> None:
+        """Take a new `goal` or `goal_frame` at once, and a `seed` or `route` for the next run."""
+        settings = self.settings.model_copy(update=changes)
+        if set(changes) != {"goal"}:
+            self._check_settled()
+            build_task(self.task.model, settings, self.arm)
+        aim = self._aim(now, settings)
+        self.settings, self._refusal = settings, ""
+        if self._run and aim and aim.tolerances(aim.error(self.task.goal)) > _MOVED:
+            self._run.goal_moved()
+
+    def propose(self, now: float, changes: Mapping[str, Any]) -> Switch:
+        """Begin to change `model`. Call the result's `check`, on any thread, and then `switch`."""
+        self._check_settled()
+        settings = self.settings.model_copy(update=CLEARED | dict(changes))
+        moving = self.state == "running" and (self._run is None or self.steering)
+        self._switch = Switch(
+            settings,
+            self._placed(now, settings) if moving else None,
+            self.arm.spare() if self.arm else None,
+            self.sensor.value,
+        )
+        return self._switch
+
+    def switch(self) -> None:
+        """Take the model that was proposed. A refusal raises, and leaves the old one running."""
+        switch, self._switch = self._switch, None
+        assert switch
+        try:
+            task, run = switch.result(self.arm), self._run
+            if switch.prediction and self.state == "running" and (run is None or self.steering):
+                if run is None or Policy in (type(task.model), type(self.task.model)):
+                    raise StableMotionError(
+                        "A run cannot switch as it starts, or with a policy; stop it first."
+                    )
+                task.begin(self._at(task))
+                check_box(task, self._at(task))
+                self._take(task, switch.prediction)
+                run.switch(task, switch.prediction)
+                self._runs += 1
+        except StableMotionError as refusal:
+            self._refusal = f"model refused: {refusal}"
+            raise
+        self.task, self.settings, self._refusal = task, switch.settings, ""
+
+    def _take(self, task: Task, prediction: Prediction) -> None:
+        task.route = prediction.route  # a twitch must not switch to an unchecked one
+        self.task, self.prediction = task, prediction
+
+    def _check_settled(self) -> None:
+        if self._switch:
+            raise StableMotionError(
+                f"The model {self._switch.settings.model} is still being checked. Try again when "
+                "the status names it."
+            )
 
     def tick(self, now: float) -> Array | None:
         """The command to send now, if any: joint values, or the tip's pose or twist."""
+        self._track(now)
         if self._checked_at is not None:
             return self._begin(now, self._checked_at)
         run = self._run
@@ -137,24 +219,60 @@ class Controller:
             self.state, self._reason = run.ending
         return self._command()
 
-    def _set_goal(self, read: Callable[[], list[float]]) -> None:
+    def _set_goal(self, now: float, read: Callable[[], list[float]]) -> None:
         """A goal that is refused leaves the old one in place, and the status says why."""
         try:
-            settings = self.settings.model_copy(update={"goal": tuple(read())})
-            if self.state == "running":
-                check_goal(self.task.model, self.sensor.value, self.arm, settings)
+            self.change(now, {"goal": tuple(read())})
         except StableMotionError as refusal:
             self._refusal = f"goal refused: {refusal}"
+
+    def _aim(self, now: float, settings: Settings) -> Task | None:
+        """Take the goal of some settings. Returns the running task with it, if there is one."""
+        goal = self._placed(now, settings).goal
+        if self.state != "running" or self.task is not self.drive.task:
+            self.task = self.task.with_goal(goal)
+            return None
+        aim, drive = self.task.with_goal(goal), self.drive
+        check_goal(drive, aim, settings)
+        if self._run is None:  # its start was checked for the old goal
+            check_box(aim, self._at(aim))
+            drive.task = self.task = aim
+            return None
+        if aim.tolerances(aim.error(drive.glide.aim.goal)) > _LEAP:
+            check_box(aim, self._at(aim))
+        drive.glide.head_for(aim)
+        return aim
+
+    def _at(self, task: Task) -> Any:
+        """The measured state in a task's coordinates."""
+        state = self.sensor.value
+        return self.arm.tool(state)[0] if self.arm and isinstance(task, CartesianTask) else state
+
+    def _placed(self, now: float, settings: Settings) -> Settings:
+        return in_base(
+            settings, self.frames, self.sensor.joints(now) if settings.goal_frame else {}
+        )
+
+    def _track(self, now: float) -> None:
+        """Keep up with the obstacles and the goal that move with frames."""
+        if 0.0 <= now - self._tracked < _TRACK_PERIOD:
             return
-        self.settings, self._refusal = settings, ""
-        task, before = self.task, self.task.goal
-        task.set_goal(settings.goal)
-        if self._run and task.tolerances(task.error(before)) > 0.5:  # not a repeat, or its noise
-            self._run.goal_moved()
+        self._tracked, self._lost = now, ""
+        self.obstacles.update(now, self.sensor.joints(now) if self.obstacles.known else {})
+        try:
+            if self.settings.goal_frame:
+                self._aim(now, self.settings)
+        except StableMotionError as flaw:
+            self._lost = str(flaw).rstrip(".")
+            if self._run:
+                self._run.end("fault", self._lost)
+
+    def _problem(self, now: float) -> str:
+        return self.sensor.problem(now) or self.objection or self.obstacles.problem or self._lost
 
     def _idle(self, now: float) -> None:
         if self.state in ("waiting", "ready"):
-            problem = self.sensor.problem(now) or self.objection
+            problem = self._problem(now)
             self.state = "waiting" if problem else "ready"
             self._reason = problem or self.sensor.assumption()
         if self._autostart and self.state == "ready":
@@ -176,7 +294,9 @@ class Controller:
             self._disarm("fault", "the arm moved while its start was checked; start it from rest")
             return None
         self._checked_at = None
-        self._run = Run(self.drive, self.sensor, self.arm, self.settings, self.prediction, now)
+        self._run = Run(
+            self.drive, self.sensor, self.arm, self.settings, self.prediction, self.obstacles, now
+        )
         return self._command()
 
     def _disarm(self, state: State, reason: str) -> None:
@@ -190,7 +310,7 @@ class Controller:
         """A Cartesian controller moves a link, and knows nothing of our tool."""
         command = self.drive.command
         if self.settings.commands_joints:
-            return self.task.commanded(command)
+            return self.drive.task.commanded(command)
         if self.settings.commands_position:
             return pin.SE3ToXYZQUAT(command * self._to_tip)
         lever = self.drive.position.rotation.dot(self._to_tip.translation)

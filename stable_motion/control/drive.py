@@ -2,12 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pinocchio as pin
 
-from stable_motion.arrays import Array
+from stable_motion.arrays import Array, norm
+from stable_motion.control.constraints import Barrier, Bounds, Sidestep, nearest
+from stable_motion.control.glide import Glide
 from stable_motion.control.limits import Limit, Smoother, clip, share_within, stoppable, within
 from stable_motion.control.settings import Settings
 from stable_motion.control.task import Task
@@ -20,8 +23,6 @@ _CREEP = 0.1  # leads a second
 _TAUT = 20.0  # 1/s: how fast the last of the lead is used up, and an excess given back
 # Of the hand's speed limits, for joint commands: they act a lead away from where J was taken.
 _HAND_SHARE = 0.9
-
-Bounds = tuple[Array, Array]
 
 
 class Drive(ABC):
@@ -39,8 +40,9 @@ class Drive(ABC):
         travel: How far the command has asked each axis to go, in all.
         lead: The most by which it may lead each axis.
         droop: The integral term, by which the command exceeds where the arm should be.
-        wish: The velocity that the flow asked for, in the task's coordinates.
-        able: What the arm's geometry and the workspace left of it, before any slowing down.
+        flow: The velocity that the model and its goal's motion ask for, in the task's coordinates.
+        wish: That, bent by `sidestep` round an obstacle.
+        able: What the arm's geometry, the workspace and `barrier` left of it, before any slowing.
         pace: The share of the allowed speed that the arm can keep up with.
         stuck: The axes that have stopped following, if any have.
         slowdown: The share of `able` that this and the speed limits left.
@@ -50,6 +52,9 @@ class Drive(ABC):
     command: Any
     pace = 1.0
     stuck: Any = None
+    barrier: Barrier | None = None
+    sidestep: Sidestep | None = None
+    flow: Array
     wish: Array
     able: Array
     slowdown: float
@@ -77,6 +82,7 @@ class Drive(ABC):
             linear,
             allowed(settings.max_angular_acceleration, settings.max_angular_jerk),
         )
+        self.speeds, self.hand_acceleration = speeds, linear
         self._leads = np.array([-lead, lead])
         self._most_lead = _LEAD_SHARE * self._leads
         self._most_droop = tuple(_DROOP_SHARE * self._leads)
@@ -89,6 +95,13 @@ class Drive(ABC):
         self._velocity = self.droop = self.travel = self._zero
         self._backlog = self._zero  # the way that smoothing has yet to pass on
         self._retreat: Any = None  # where the command goes back to while braking
+        self._barriers: Barrier | None = None  # `barrier` and the workspace's walls, in this tick
+        self.glide = Glide(task, self._speed, self._acceleration)
+
+    @property
+    def reference(self) -> Any:
+        """Where the arm should be."""
+        return self._moved(self.position, -self.droop)
 
     @property
     def at_rest(self) -> bool:
@@ -107,18 +120,27 @@ class Drive(ABC):
             self.position = measured
         self.droop, self.pace, self.stuck = self.difference(self.position, measured), 1.0, None
         self.command = self.position if self._integrates else self._zero
-        self.task.begin(self.in_task(measured))
+        self.barrier = None
+        self.take_up(self.task, measured)
+
+    def take_up(self, task: Task, state: Any) -> None:
+        """Go on with a new execution of a task. The limits smooth the change of velocity."""
+        self.task, self.sidestep = task, None
+        self.glide = Glide(task, self._speed, self._acceleration)
+        task.begin(self.in_task(state))
+        self.flow = self.wish = self.able = 0.0 * task.error(self.in_task(state))
 
     def advance(self, measured: Any, steps: int, speed: float) -> None:
         """Follow the flow for `steps` periods, at `speed` times the taught pace."""
         dt = steps * self._period
         if not self._integrates:
             self.position = self._moved(measured, self._backlog)
-        wanted, lower, upper = self._follow(self._moved(self.position, -self.droop), dt, speed)
+        wanted, lower, upper = self._follow(self.reference, dt, speed)
         if not math.isfinite(wanted.dot(wanted)):
             raise StableMotionError("the model gave a velocity that is not a number")
         self.slowdown = self.pace / max(1.0, self._speed.load(wanted, self._jacobian))
-        wanted, correction, ranges = self.slowdown * wanted, self._zero, (lower, upper)
+        self.glide.advance(dt, self.slowdown)
+        wanted, correction = self.slowdown * wanted, self._zero
         if self._integrates:
             lead = self.difference(self.position, measured)
             backward, forward = stoppable(
@@ -132,7 +154,10 @@ class Drive(ABC):
         if not within(target, lower, upper):
             share = share_within(wanted, lower - correction, upper - correction)
             target = clip(share * wanted + correction, lower, upper)
-        self._accelerate(self._confined(target, ranges), steps, bounds)
+        if self._barriers and not self._barriers.admits(target - correction):
+            allowed = [clip(end, -self.speeds, self.speeds) - correction for end in bounds]
+            target = nearest(target - correction, allowed, self._barriers) + correction
+        self._accelerate(target, steps, bounds)
 
     def brake(self, steps: int) -> None:
         """Slow down along the current direction; needs no measurement."""
@@ -161,6 +186,15 @@ class Drive(ABC):
         else:
             self.command = share * self.command
 
+    def followed(self) -> tuple[float, float]:
+        """The share of the wish that the arm can follow, and its speed across it.
+
+        Going more slowly is following the path; going elsewhere, or nowhere, is not.
+        """
+        wish, able = self.task.weights * self.wish, self.task.weights * self.able
+        share = max(0.0, able.dot(wish)) / (wish.dot(wish) + 1e-300)
+        return share, float(norm(able - share * wish))
+
     @abstractmethod
     def in_task(self, state: Any) -> Any:
         """A measured or commanded state in the task's coordinates."""
@@ -183,9 +217,12 @@ class Drive(ABC):
     @abstractmethod
     def _moved(self, position: Any, by: Array) -> Any: ...
 
-    def _confined(self, velocity: Array, bounds: Bounds) -> Array:
-        """Without the part that would take the hand out of the workspace."""
-        return velocity  # a Cartesian command's own bounds see to that
+    def _wish(self, at: Any, dt: float, speed: float, load: Callable[[Array], float]) -> Array:
+        """Set `flow` and `wish`, within the speed limits, of which `load` gives the share."""
+        flow = self.task.velocity(at, dt, speed)
+        flow = self.glide.carried(flow / max(1.0, load(flow)), at, dt, load)
+        self.flow, self.wish = flow, self.sidestep.bend(flow) if self.sidestep else flow
+        return self.wish
 
     def _integrate_droop(self, lead: Array, dt: float, bounds: Bounds) -> Array:
         """The integral term's rate.

@@ -6,15 +6,18 @@ import numpy as np
 import pinocchio as pin
 
 from stable_motion.arrays import Array
-from stable_motion.control.drive import Bounds, Drive
-from stable_motion.control.ik import DifferentialIK
+from stable_motion.control.cartesian_task import CartesianTask
+from stable_motion.control.constraints import Barrier, Bounds, nearest
+from stable_motion.control.drive import Drive
+from stable_motion.control.ik import TWIST_WEIGHTS, DifferentialIK
 from stable_motion.control.kinematics import Arm
-from stable_motion.control.limits import clip, stoppable
+from stable_motion.control.limits import stoppable
 from stable_motion.control.poses import moved, pose_difference
 from stable_motion.control.settings import Settings
-from stable_motion.control.task import CartesianTask, Task
+from stable_motion.control.task import Task
 
 _JOINT_MARGIN = 0.002  # rad or m that commands keep from the ends of a joint's range
+_TWIST_METRIC = np.diag(TWIST_WEIGHTS**2)
 
 
 class JointDrive(Drive):
@@ -36,15 +39,17 @@ class JointDrive(Drive):
         lead = each(settings.lead, settings.linear_lead)
         super().__init__(task, settings, speeds, accelerations, jerks, lead)
         self._arm = arm
-        self._cartesian = isinstance(task, CartesianTask)
-        self._walls: Bounds | None = None  # on the hand's linear velocity
         self._ik = DifferentialIK(arm.lower, arm.upper)
         margin = np.minimum(_JOINT_MARGIN, 0.01 * (arm.upper - arm.lower))
         self._ends = np.array([arm.lower + margin, arm.upper - margin])
 
-    def begin(self, measured: Array) -> None:
+    @property
+    def _cartesian(self) -> bool:
+        return isinstance(self.task, CartesianTask)
+
+    def take_up(self, task: Task, state: Array) -> None:
         self.forced = None
-        super().begin(measured)
+        super().take_up(task, state)
 
     def in_task(self, state: Array) -> Any:
         return self._arm.tool(state)[0] if self._cartesian else state
@@ -54,21 +59,21 @@ class JointDrive(Drive):
 
     def _follow(self, reference: Array, dt: float, speed: float) -> tuple[Array, Array, Array]:
         bounds = self._range(dt)
-        jacobian = None
+        jacobian, self._barriers = None, self.barrier
         if self._arm.has_tip:
             hand, jacobian = self._arm.tool(reference)
             self._jacobian = self._arm.with_other_hands(reference, jacobian)
-            self._walls = self._hand_bounds(hand, dt)
+            if walls := self._hand_bounds(hand, dt):
+                self._barriers = Barrier.between(jacobian[:3], walls).joined(self.barrier)
         if self._cartesian and jacobian is not None:
-            twist = self.task.velocity(hand, dt, speed)
-            self.wish = twist / max(1.0, self._speed.hand_load(twist))
+            wish = self._wish(hand, dt, speed, self._speed.hand_load)
             velocity = self._ik.solve(
-                reference, jacobian, self.wish, self._forcing(bounds), self._walls
+                reference, jacobian, wish, self._forcing(bounds), self._barriers
             )
             self.able = jacobian.dot(velocity)
         else:
-            self.wish = self._speed.scaled(self.task.velocity(reference, dt, speed), self._jacobian)
-            self.able = velocity = clip(self._confined(self.wish, bounds), *bounds)
+            wish = self._wish(reference, dt, speed, lambda v: self._speed.load(v, self._jacobian))
+            self.able = velocity = nearest(wish, bounds, self._barriers)
         return velocity, *bounds
 
     def _forcing(self, bounds: Bounds) -> Bounds:
@@ -78,17 +83,6 @@ class JointDrive(Drive):
         least = 0.6 * direction * self._speed.axes[joint]
         (lower if direction > 0.0 else upper)[joint] = np.clip(least, lower[joint], upper[joint])
         return lower, upper
-
-    def _confined(self, velocity: Array, bounds: Bounds) -> Array:
-        if self._walls is None or self._jacobian is None:
-            return velocity
-        linear = self._jacobian[:3]
-        hand = linear @ velocity
-        excess = hand - clip(hand, *self._walls)
-        if not excess.any():
-            return velocity
-        change = linear.T @ np.linalg.solve(linear @ linear.T + 1e-6 * np.eye(3), excess)
-        return clip(velocity - change, *bounds)
 
     def _range(self, dt: float) -> Bounds:
         return stoppable(self._ends - self.position, self._acceleration.axes, dt)
@@ -126,8 +120,8 @@ class CartesianDrive(Drive):
 
     def _follow(self, reference: pin.SE3, dt: float, speed: float) -> tuple[Array, Array, Array]:
         bounds = self._range(dt)
-        self.wish = self._speed.scaled(self.task.velocity(reference, dt, speed), self._jacobian)
-        self.able = clip(self.wish, *bounds)
+        wish, self._barriers = self._wish(reference, dt, speed, self._speed.hand_load), self.barrier
+        self.able = nearest(wish, bounds, self.barrier, _TWIST_METRIC)
         return self.able, *bounds
 
     def _range(self, dt: float) -> Bounds:

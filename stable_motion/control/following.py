@@ -93,6 +93,8 @@ class Following:
         self._repeated = same * (self._repeated + dt)
         self._unanswered = same * (self._unanswered + sent)
         strained = taut | (np.abs(self._unanswered) > _ASKED)
+        if self._settings.commands_joints and same.all():  # it may belie its own speeds
+            strained |= self._sensor.claimed_speeds() * self._repeated > _ASKED * self._drive.lead
         # Dry friction can stop one joint dead, and behind a position the lead bounds the harm.
         if self._settings.commands_position and not same.all():
             return (self._repeated > 0.9 * self._settings.hold_timeout) & taut & ~halted

@@ -1,14 +1,19 @@
-"""From a twist of the tool to joint velocities, as a box-constrained quadratic programme."""
+"""From a twist of the tool to joint velocities, as a quadratic programme."""
 
-import daqp
 import numpy as np
 
 from stable_motion.arrays import Array
+from stable_motion.control.constraints import Barrier, Bounds, minimise
 from stable_motion.spaces import Pose
 
 TWIST_WEIGHTS = Pose.weights
 _DAMPING = 0.008  # m; directions in which the arm has less leverage than this are given up
 _POSTURE_GAIN = 4.0  # per metre that the hand travels
+
+
+def leverage(jacobian: Array) -> float:
+    """In the direction in which the arm has least, m."""
+    return float(np.linalg.svd(TWIST_WEIGHTS[:, None] * jacobian, compute_uv=False)[-1])
 
 
 class DifferentialIK:
@@ -24,7 +29,6 @@ class DifferentialIK:
         self._middle = 0.5 * (np.where(limited, lower, 0.0) + np.where(limited, upper, 0.0))
         self._half_range = np.maximum(0.5 * (upper - lower), 1e-6)
         self._damping = _DAMPING**2 * np.eye(len(lower))
-        self._no_rows = np.zeros((0, len(lower)))
         self._weights = TWIST_WEIGHTS[:, None]
 
     def solve(
@@ -32,19 +36,17 @@ class DifferentialIK:
         q: Array,
         jacobian: Array,
         twist: Array,
-        bounds: tuple[Array, Array],
-        hand_bounds: tuple[Array, Array] | None = None,
+        bounds: Bounds,
+        barrier: Barrier | None = None,
     ) -> Array:
-        """Joint velocities within `bounds` that keep the hand's linear one within `hand_bounds`."""
         weighted, target = self._weights * jacobian, TWIST_WEIGHTS * twist
         offset = (q - self._middle) / self._half_range
         pull = _DAMPING**2 * _POSTURE_GAIN * target.dot(target) ** 0.5
         linear = pull * offset * (0.3 + 3.0 * offset * offset) - target.dot(weighted)
-        (lower, upper), rows = bounds, self._no_rows
-        if hand_bounds is not None:
-            lower = np.concatenate([lower, hand_bounds[0]])
-            upper = np.concatenate([upper, hand_bounds[1]])
-            rows = np.ascontiguousarray(jacobian[:3])
+        return minimise(weighted.T.dot(weighted) + self._damping, linear, bounds, barrier)
+
+    def inverse(self, jacobian: Array) -> Array:
+        """What takes a twist to joint velocities while nothing is in the way."""
+        weighted = self._weights * jacobian
         hessian = weighted.T.dot(weighted) + self._damping
-        velocity, _, flag, _ = daqp.solve(hessian, linear, rows, upper, lower)
-        return velocity if flag > 0 else np.zeros(len(q))  # no way to go: stand, and stall
+        return np.linalg.solve(hessian, weighted.T * TWIST_WEIGHTS)

@@ -1,6 +1,7 @@
 """The controlled joints of a URDF: their limits, and the tool's pose and Jacobian."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 import pinocchio as pin
@@ -8,7 +9,7 @@ import pinocchio as pin
 from stable_motion.arrays import Array, norm
 from stable_motion.control.poses import parse_pose
 from stable_motion.control.settings import Settings
-from stable_motion.control.tree import Tree
+from stable_motion.control.tree import Tree, spread
 from stable_motion.errors import StableMotionError, unknown
 
 
@@ -19,9 +20,11 @@ class Arm:
         lower, upper, max_speed: The URDF's limits, a follower's included; infinite if it has none.
         continuous: Which joints turn without end.
         passive: The other joints between base and tip, on which the tool's pose depends too.
+        others: The last known positions of the joints that are not controlled.
     """
 
     def __init__(self, urdf: str, settings: Settings) -> None:
+        self.urdf, self.others = urdf, dict[str, float]()
         self.tree = tree = Tree(urdf)
         names = settings.joints
         for name in names:
@@ -30,8 +33,8 @@ class Arm:
             if (leader := tree.joints[name].leader) != name:
                 raise StableMotionError(f"{name} mimics {leader}; put only that in `joints`.")
         self.continuous = np.array([tree.joints[name].kind == "continuous" for name in names])
-        self._prismatic = np.array([tree.joints[name].kind == "prismatic" for name in names])
-        self.lower, self.upper, self.max_speed = np.transpose([_limits(tree, n) for n in names])
+        self._prismatic = np.array([tree.slides(name) for name in names])
+        self.lower, self.upper, self.max_speed = np.transpose([tree.limits(n) for n in names])
 
         self.base_frame = settings.base_frame or tree.root
         between = tree.between(self.base_frame, settings.tip_frame or self.base_frame)
@@ -44,6 +47,12 @@ class Arm:
             )
         self._reduce([*names, *self.passive], settings)
         self.set_passive([0.0] * len(self.passive))
+
+    def spare(self) -> "Arm":
+        """A copy as things stand, for another thread."""
+        arm = copy(self)
+        arm._data, arm.others = self._model.createData(), dict(self.others)
+        return arm
 
     def per_joint(self, limit: float, linear: float) -> Array:
         """A limit for each joint; one that slides keeps to the linear limit too."""
@@ -96,13 +105,9 @@ class Arm:
         kept = {name: joint for name, joint in tree.joints.items() if joint.leader in leaders}
         locked = [i for i in range(1, full.njoints) if full.names[i] not in kept]
         self._model = model = pin.buildReducedModel(full, locked, pin.neutral(full))
-        spread, self._offsets = np.zeros((model.nv, len(leaders))), np.zeros(model.nv)
-        for name, joint in kept.items():
-            row = model.joints[model.getJointId(name)].idx_v
-            spread[row, leaders.index(joint.leader)] = joint.multiplier
-            self._offsets[row] = joint.offset
+        matrix, self._offsets = spread(model, kept, leaders)
         count = len(settings.joints)
-        self._spread, self._passive_spread = spread[:, :count].copy(), spread[:, count:].copy()
+        self._spread, self._passive_spread = matrix[:, :count].copy(), matrix[:, count:].copy()
 
         self._tool, base = model.getFrameId("<tool>"), model.getFrameId("<base>")
         self._moving_base = base if model.frames[base].parentJoint else None
@@ -124,23 +129,3 @@ def _other_hands(model: pin.Model, tool: int) -> list[int]:
         for end in sorted(ends)
         if tip not in model.supports[end]
     ]
-
-
-def _limits(tree: Tree, leader: str) -> tuple[float, float, float]:
-    """The range and speed of a joint within which all that follow it keep to theirs."""
-    model, lower, upper, speed = tree.model, -np.inf, np.inf, np.inf
-    for name, joint in tree.joints.items():
-        if joint.leader != leader or not joint.multiplier:
-            continue
-        index = model.joints[model.getJointId(name)]
-        if joint.kind != "continuous":
-            ends = model.lowerPositionLimit[index.idx_q], model.upperPositionLimit[index.idx_q]
-            least, most = sorted((end - joint.offset) / joint.multiplier for end in ends)
-            lower, upper = max(lower, least), min(upper, most)
-        speed = min(speed, (model.velocityLimit[index.idx_v] or np.inf) / abs(joint.multiplier))
-    if not lower < upper:
-        raise StableMotionError(
-            f"The URDF leaves {leader} no range: check `lower` and `upper` of its limit, and of "
-            "any joint that mimics it."
-        )
-    return lower, upper, speed

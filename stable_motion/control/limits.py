@@ -63,6 +63,11 @@ class Limit:
         load: float = max(map(abs, (vector / self.axes).tolist()))
         return load if jacobian is None else max(load, self.hand_load(jacobian.dot(vector)))
 
+    def quickness(self, acceleration: "Limit") -> float:
+        """How many times a second these speeds can be lost, at least."""
+        hand = acceleration._linear / self._linear, acceleration._angular / self._angular
+        return min(*hand, float((acceleration.axes / self.axes).min()))
+
     def scaled(self, vector: Array, jacobian: Array | None, factor: float = 1.0) -> Array:
         """`vector`, shortened where need be to lie within `factor` times the limit."""
         load = self.load(vector, jacobian)

@@ -1,9 +1,11 @@
 """Choose the kind of task that a model is on a robot."""
 
+from stable_motion.control.cartesian_task import CartesianTask
+from stable_motion.control.joint_task import JointTask
 from stable_motion.control.kinematics import Arm
 from stable_motion.control.policy_task import PolicyTask
 from stable_motion.control.settings import Settings
-from stable_motion.control.task import CartesianTask, JointTask, Task
+from stable_motion.control.task import Task
 from stable_motion.model import Model
 from stable_motion.policy import Policy
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from stable_motion.arrays import Array, Indices, norm
+from stable_motion.control.joint_task import JointTask
 from stable_motion.control.kinematics import Arm
 from stable_motion.control.settings import Settings
-from stable_motion.control.task import APPROACH, JointTask
+from stable_motion.control.task import APPROACH
 from stable_motion.errors import StableMotionError
 from stable_motion.policy import Policy
 

@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from stable_motion.arrays import Array, norm
+from stable_motion.arrays import Array
+from stable_motion.control.avoidance import Avoidance
+from stable_motion.control.cartesian_task import CartesianTask
 from stable_motion.control.drive import Drive
 from stable_motion.control.drives import JointDrive, make_drive
-from stable_motion.control.ik import TWIST_WEIGHTS
+from stable_motion.control.ik import leverage
 from stable_motion.control.kinematics import Arm
 from stable_motion.control.placing import place
 from stable_motion.control.settings import Settings
-from stable_motion.control.task import CartesianTask
+from stable_motion.control.task import Task
 from stable_motion.errors import StableMotionError
 from stable_motion.model import Model
 
@@ -25,6 +27,8 @@ _PACE = 6.0  # s: the motion is tried at a pace that takes about this long, limi
 _MAX_DEVIATION = 0.03  # m, or rad for joints: the way that the arm may fail to go, added up
 _MAX_SIZE = 10.0  # m, beyond any arm
 _LEAST_SHARE = 0.05  # of the flow's velocity; an arm that manages less is blocked
+_STRETCHED = 0.01  # m of leverage
+_OUT_OF_REACH = "the path leads out of reach or through a singularity"
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,12 @@ class Prediction:
 
 def preview(model: Model, start: Any, arm: Arm | None, settings: Settings) -> Prediction:
     """Run a spare drive from `start` to the goal; raise with the reason if it cannot get there."""
-    drive = check_goal(model, start, arm, settings)
+    drive = _spare_drive(model, start, arm, settings)
+    check_goal(drive, drive.task, settings)
+    check_box(drive.task, drive.in_task(start))
     _check_workspace(drive.hand(start), "The hand", settings)
     task, speed = drive.task, max(1.0, model.duration / _PACE)
+    avoidance = Avoidance(drive, arm, _ideal(settings, arm))
     path, missed = [], 0.0
     for step in range(_MAX_STEPS):
         error = task.error(drive.in_task(drive.position))
@@ -48,14 +55,15 @@ def preview(model: Model, start: Any, arm: Arm | None, settings: Settings) -> Pr
             path.append(pin.SE3ToXYZQUAT(hand))
         if arrived:
             return Prediction(path, task.motion.route, step * _DT, drive.position if arm else None)
+        avoidance.update(drive.position, _DT)
         drive.advance(drive.position, 1, speed)
-        share, astray = followed(drive)
+        share, astray = drive.followed()
         missed += _DT * drive.slowdown * astray
         if missed > _MAX_DEVIATION or share < _LEAST_SHARE:
             raise StableMotionError(
                 f"The arm cannot follow the predicted path: {task.describe(error)} from the goal, "
-                f"{obstacle(drive, arm, settings)}. Change `goal`, `scale` or `tool`, or start "
-                "elsewhere."
+                f"{hindrance(drive, arm, settings, avoidance.blocker)}. Change `goal`, `scale` "
+                "or `tool`, or start elsewhere."
             )
     raise StableMotionError(
         f"The predicted motion does not arrive within {_MAX_STEPS * _DT:.0f} s; it is still "
@@ -63,11 +71,13 @@ def preview(model: Model, start: Any, arm: Arm | None, settings: Settings) -> Pr
     )
 
 
-def check_goal(model: Model, start: Any, arm: Arm | None, settings: Settings) -> Drive:
-    """The checks that are quick enough for a goal that arrives during a run.
+def _ideal(settings: Settings, arm: Arm | None) -> Settings:
+    """The joints are moved if they are known, whatever is commanded."""
+    command = "joint_position" if arm else "pose"
+    return settings.model_copy(update={"command": command, "rate": 1.0 / _DT})
 
-    Returns a spare drive at `start`. It moves the joints if they are known, whatever is commanded.
-    """
+
+def _spare_drive(model: Model, start: Any, arm: Arm | None, settings: Settings) -> Drive:
     task = place(model, settings, arm)
     cartesian, size = isinstance(task, CartesianTask), model.metadata.reach * settings.scale
     if cartesian and size > _MAX_SIZE:
@@ -75,32 +85,23 @@ def check_goal(model: Model, start: Any, arm: Arm | None, settings: Settings) ->
             f"The motion reaches {size:.0f} m from its goal. If it was taught in millimetres, "
             "set `scale` to 0.001 or so."
         )
-    ideal = {"command": "joint_position" if arm else "pose", "rate": 1.0 / _DT}
-    drive = make_drive(task, arm, settings.model_copy(update=ideal))
+    drive = make_drive(task, arm, _ideal(settings, arm))
     drive.begin(start)
-    _check_workspace(task.goal if cartesian else drive.hand(task.goal), "The goal", settings)
-    if beyond := task.beyond_box(drive.in_task(start)):
+    return drive
+
+
+def check_goal(drive: Drive, task: Task, settings: Settings) -> None:
+    if settings.workspace:
+        cartesian = isinstance(task, CartesianTask)
+        _check_workspace(task.goal if cartesian else drive.hand(task.goal), "The goal", settings)
+
+
+def check_box(task: Task, at: Any) -> None:
+    if beyond := task.beyond_box(at):
         raise StableMotionError(
             f"The arm is outside the box in which the model was audited, by {beyond}. "
             "Bring it nearer to the taught motion, or check `goal`, `scale` and `tool`."
         )
-    return drive
-
-
-def is_blocked(drive: Drive) -> bool:
-    """Whether it is the arm's geometry or the workspace that keeps the command from the flow."""
-    return followed(drive)[0] < 0.5
-
-
-def followed(drive: Drive) -> tuple[float, float]:
-    """The share of the flow's velocity that the arm can follow, and its speed across the flow.
-
-    Going more slowly is following the path; going elsewhere, or nowhere, is not.
-    """
-    weights = TWIST_WEIGHTS if isinstance(drive.task, CartesianTask) else 1.0
-    wish, able = weights * drive.wish, weights * drive.able
-    share = max(0.0, able.dot(wish)) / (wish.dot(wish) + 1e-300)
-    return share, float(norm(able - share * wish))
 
 
 def _check_workspace(hand: pin.SE3 | None, what: str, settings: Settings) -> None:
@@ -116,15 +117,18 @@ def _inside_by(hand: pin.SE3, settings: Settings) -> float:
     return float(min(-least.max(), greatest.min()))
 
 
-def obstacle(drive: Drive, arm: Arm | None, settings: Settings) -> str:
-    """What blocks a drive."""
-    hand = drive.hand(drive.position)
+def hindrance(drive: Drive, arm: Arm | None, settings: Settings, touching: str) -> str:
+    """What blocks a drive. `touching` is what its avoidance says of that."""
+    hand, cause = drive.hand(drive.position), ""
+    reaching = arm is not None and isinstance(drive.task, CartesianTask)
     if settings.workspace and hand is not None and _inside_by(hand, settings) < 0.01:
-        return "the hand meets the edge of `workspace`"
-    if arm is not None and isinstance(drive, JointDrive):
+        cause = "the hand meets the edge of `workspace`"
+    elif arm is not None and isinstance(drive, JointDrive):
         room = np.minimum(drive.position - arm.lower, arm.upper - drive.position)
         if room.min() < math.radians(3.0):
-            return f"{settings.joints[room.argmin()]} meets its limit"
-    if arm is not None and len(settings.joints) < 6 and isinstance(drive.task, CartesianTask):
+            cause = f"{settings.joints[room.argmin()]} meets its limit"
+        elif reaching and leverage(arm.tool(drive.position)[1]) < _STRETCHED:
+            cause = _OUT_OF_REACH
+    if not (cause or touching) and reaching and len(settings.joints) < 6:
         return f"{len(settings.joints)} joints cannot set both the hand's position and orientation"
-    return "the path leads out of reach or through a singularity"
+    return ", and ".join(filter(None, [touching, cause])) or _OUT_OF_REACH

@@ -59,6 +59,10 @@ class Sensor:
         """Which joints say themselves that they have stopped, as a frozen state would not."""
         return np.array(False)
 
+    def claimed_speeds(self) -> Array:
+        """The joints' speeds as the state itself gives them; 0 or NaN where it does not."""
+        return np.zeros(1)
+
     def joints(self, now: float) -> dict[str, float]:
         """The fresh positions of all the robot's joints that are reported."""
         return {}
@@ -89,10 +93,10 @@ class JointSensor(Sensor):
     The arm's passive joints count as 0 until they are reported, and as the others do from then on.
     """
 
-    def __init__(self, settings: Settings, arm: Arm, *, locates_hand: bool) -> None:
+    def __init__(self, settings: Settings, arm: Arm) -> None:
         super().__init__(settings)
         self._arm, self._count = arm, len(settings.joints)
-        names = [*settings.joints, *(arm.passive if locates_hand else ())]
+        names = [*settings.joints, *arm.passive]
         kinds = [arm.tree.joints[name].kind for name in names]
         self._slots = {name: slot for slot, name in enumerate(names)}
         self._continuous = [kind == "continuous" for kind in kinds]
@@ -123,6 +127,8 @@ class JointSensor(Sensor):
             if slot is None:
                 if name in self._arm.tree.joints:
                     self._others[name] = position, taken
+                    if abs(position) < 1e6:
+                        self._arm.others[name] = position
                 continue
             if not abs(position) < 1e6:
                 self._reject(f"gives no usable number for {name}")
@@ -144,7 +150,9 @@ class JointSensor(Sensor):
             return
         self.value, self.time = np.array(self._positions[: self._count]), min(self._times)
         if passive:
-            self._arm.set_passive(self._positions[self._count :])
+            positions = self._positions[self._count :]
+            self._arm.set_passive(positions)
+            self._arm.others.update(zip(self._arm.passive, positions, strict=True))
 
     def assumption(self) -> str:
         names = [name for name, slot in self._slots.items() if self._times[slot] == math.inf]
@@ -154,9 +162,12 @@ class JointSensor(Sensor):
         self._have_moved[:] = False
 
     def halted(self) -> Any:
-        speeds = np.abs(self._speeds[: self._count])
+        speeds = self.claimed_speeds()
         self._have_moved |= speeds > _MOVING  # some drivers report 0 whatever the arm does
         return (speeds <= _MOVING) & self._have_moved.any()
+
+    def claimed_speeds(self) -> Array:
+        return np.abs(self._speeds[: self._count])
 
     def joints(self, now: float) -> dict[str, float]:
         ours = {name: (self._positions[i], self._times[i]) for name, i in self._slots.items()}

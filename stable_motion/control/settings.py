@@ -34,11 +34,25 @@ class Settings(Record):
     goal: tuple[float, ...] = _field(
         (), "Where the motion ends: a position, a pose, or a value for each of `joints`."
     )
+    goal_frame: str = _field(
+        "", "A URDF frame that the goal is given in, and moves with; if empty, `base_frame`."
+    )
     scale: Positive = _field(
         1.0, "Size of the motion about its goal; turns of the hand keep theirs."
     )
     workspace: tuple[float, ...] = _field(
         (), "A box that the hand stays in: least x y z, then greatest x y z."
+    )
+    clearance: Positive = _field(0.02, "Distance that the arm keeps from obstacles, m.", le=0.5)
+    self_collision: bool = _field(True, "Keep the arm clear of the robot's own links.")
+    self_clearance: Positive = _field(0.01, "Distance that it keeps from those, m.", le=0.5)
+    allowed_contacts: tuple[str, ...] = _field(
+        (), "Links that may touch, as `link:link`; a link alone may touch any."
+    )
+    hand_radius: Positive = _field(
+        0.05,
+        "Of the ball that stands in for an offset `tool`, or a hand of unknown shape, m.",
+        le=1.0,
     )
     state: Literal["joint_states", "pose"] = _field(
         "joint_states", "What is measured: `joint_states` or `pose`."
@@ -110,6 +124,31 @@ class Settings(Record):
         return self
 
 
+class Sway(Record):
+    """Joints that the simulation moves by itself: from `home` to `reach` and back, `times` over."""
+
+    joints: tuple[str, ...] = Field(min_length=1)
+    home: tuple[float, ...]
+    reach: tuple[float, ...]
+    period: Positive  # s
+    times: int = Field(1, ge=0)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "Sway":
+        if not len(self.joints) == len(self.home) == len(self.reach):
+            raise ValueError("`sway` needs a `home` and a `reach` for each of its `joints`")
+        return self
+
+
+class Prop(Record):
+    """Something to draw on a link. It has no weight, and nothing keeps clear of it."""
+
+    link: str
+    shape: Literal["sphere", "box", "cylinder"]
+    size: tuple[Positive, Positive, Positive]
+    position: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+
 class Simulation(Record):
     """How the simulated arm behaves, and what it shows by default."""
 
@@ -123,6 +162,8 @@ class Simulation(Record):
     velocity_response: tuple[
         tuple[float, ...], ...
     ] = ()  # takes `joint_velocity` commands to motion
+    sway: Sway | None = None
+    props: tuple[Prop, ...] = ()
 
 
 class RobotFile(Record):

@@ -1,12 +1,13 @@
 """A whole URDF: its joints, which of them follow others, and where its frames are."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
 import numpy as np
 import pinocchio as pin
 
+from stable_motion.arrays import Array
 from stable_motion.errors import StableMotionError, unknown
 
 _MOVABLE = ("revolute", "continuous", "prismatic")
@@ -23,7 +24,11 @@ class Joint:
 
 
 class Tree:
-    """Attributes: `joints`, the movable ones by name; `model`, with mimic joints as free ones."""
+    """Attributes:
+    joints: The movable ones, by name.
+    model: Pinocchio's, with mimic joints as free ones.
+    spread: Takes the positions of `leaders` to the model's degrees of freedom, less `offsets`.
+    """
 
     def __init__(self, urdf: str) -> None:
         try:
@@ -41,7 +46,9 @@ class Tree:
         self.links = {f.name: i for i, f in enumerate(self.model.frames) if f.type == pin.BODY}
         self.root = next(iter(self.links))
         self._frames = {f.name: i for i, f in enumerate(self.model.frames) if i} | self.links
-        self._data = self.model.createData()
+        self._data, self._neutral = self.model.createData(), pin.neutral(self.model)
+        self.leaders = sorted({joint.leader for joint in self.joints.values()})
+        self.spread, self.offsets = spread(self.model, self.joints, self.leaders)
 
     def __contains__(self, frame: str) -> bool:
         return frame in self._frames
@@ -65,13 +72,52 @@ class Tree:
 
     def pose(self, base: str, frame: str, positions: Mapping[str, float]) -> pin.SE3:
         """Of `frame` in `base`; joints without a position count as 0."""
-        model, values = self.model, np.zeros(self.model.nv)
+        model, data = self.model, self._data
+        pin.forwardKinematics(model, data, self.configuration(self.values(positions)))
+        first, second = (
+            pin.updateFramePlacement(model, data, self._frames[name]) for name in (base, frame)
+        )
+        return first.actInv(second)
+
+    def values(self, positions: Mapping[str, float]) -> Array:
+        """One for each of the model's degrees of freedom."""
+        return self.spread.dot([positions.get(name, 0.0) for name in self.leaders]) + self.offsets
+
+    def configuration(self, values: Array) -> Array:
+        return pin.integrate(self.model, self._neutral, values)  # type: ignore[no-any-return]
+
+    def slides(self, joint: str) -> bool:
+        return joint in self.joints and self.joints[joint].kind == "prismatic"
+
+    def limits(self, leader: str) -> tuple[float, float, float]:
+        """The range and speed of a joint within which all that follow it keep to theirs."""
+        model, lower, upper, speed = self.model, -np.inf, np.inf, np.inf
         for name, joint in self.joints.items():
-            position = joint.multiplier * positions.get(joint.leader, 0.0) + joint.offset
-            values[model.joints[model.getJointId(name)].idx_v] = position
-        configuration = pin.integrate(model, pin.neutral(model), values)
-        pin.framesForwardKinematics(model, self._data, configuration)
-        return self._data.oMf[self._frames[base]].actInv(self._data.oMf[self._frames[frame]])
+            if joint.leader != leader or not joint.multiplier:
+                continue
+            index = model.joints[model.getJointId(name)]
+            if joint.kind != "continuous":
+                ends = model.lowerPositionLimit[index.idx_q], model.upperPositionLimit[index.idx_q]
+                least, most = sorted((end - joint.offset) / joint.multiplier for end in ends)
+                lower, upper = max(lower, least), min(upper, most)
+            speed = min(speed, (model.velocityLimit[index.idx_v] or np.inf) / abs(joint.multiplier))
+        if not lower < upper:
+            raise StableMotionError(
+                f"The URDF leaves {leader} no range: check `lower` and `upper` of its limit, and "
+                "of any joint that mimics it."
+            )
+        return lower, upper, speed
+
+
+def spread(
+    model: pin.Model, joints: Mapping[str, Joint], leaders: Sequence[str]
+) -> tuple[Array, Array]:
+    """The matrix and offsets that take the leaders' positions to a model's degrees of freedom."""
+    matrix, offsets = np.zeros((model.nv, len(leaders))), np.zeros(model.nv)
+    for name, joint in joints.items():
+        row = model.joints[model.getJointId(name)].idx_v
+        matrix[row, leaders.index(joint.leader)], offsets[row] = joint.multiplier, joint.offset
+    return matrix, offsets
 
 
 def _movable(robot: ElementTree.Element) -> dict[str, Joint]:
@@ -98,6 +144,7 @@ class Frames:
     def __init__(self, base: str, tree: Tree | None) -> None:
         self.base, self.tree = base, tree
         self._fixed: dict[str, pin.SE3] = {}
+        self._moved_by: dict[str, list[str]] = {}
 
     def to_base(self, frame: str, pose: pin.SE3, positions: Mapping[str, float]) -> pin.SE3:
         """`positions` are those of the joints that are known. An error continues a sentence."""
@@ -114,7 +161,9 @@ class Frames:
                 f"is in frame {frame!r}, which is not in the URDF; "
                 f"use {self.base!r} or another of its links"
             )
-        joints = self.tree.between(self.base, frame)
+        if frame not in self._moved_by:
+            self._moved_by[frame] = self.tree.between(self.base, frame)
+        joints = self._moved_by[frame]
         if missing := [name for name in joints if name not in positions]:
             raise StableMotionError(
                 f"is in frame {frame!r}, which moves with {', '.join(missing)}, of which there is "

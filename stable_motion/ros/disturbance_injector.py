@@ -1,4 +1,4 @@
-"""Play a scenario: publish its pushes, and pass states and commands on through its faults."""
+"""Play a scenario: publish its pushes and obstacles, and pass signals on through its faults."""
 
 import math
 import sys
@@ -9,14 +9,19 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, WrenchStamped
 from sensor_msgs.msg import JointState
+from visualization_msgs.msg import MarkerArray
 
+from stable_motion.control.tree import Tree
+from stable_motion.control.urdf import read_urdf
 from stable_motion.ros import messages
 from stable_motion.ros.arguments import behind_injector
 from stable_motion.ros.node import LATCHED, STATES, ConfiguredNode, run
+from stable_motion.ros.obstacle_markers import write_markers
 from stable_motion.ros.scene import STATUS_TOPIC, SceneSettings
 from stable_motion.sim.disturbances import Channel, Fault, read_scenario
 
 _PERIOD = 0.01
+_SIGHTING_PERIOD = 1.0 / 30.0
 
 
 class Relay:
@@ -65,6 +70,14 @@ class DisturbanceInjector(ConfiguredNode[SceneSettings]):
             )
         self.create_subscription(DiagnosticStatus, STATUS_TOPIC, self._on_status, LATCHED)
         self.create_timer(_PERIOD, self._tick)
+        if scenario.obstacles:
+            self._frame = settings.base_frame or Tree(read_urdf(settings)).root
+            self._obstacles = self.create_publisher(MarkerArray, "motion_generator/obstacles", 10)
+            self.create_timer(_SIGHTING_PERIOD, self._show)
+
+    def _show(self) -> None:
+        time = self.seconds() - self._began
+        self._obstacles.publish(write_markers(self._scenario.sightings(time, self._frame)))
 
     def _relay(self, kind: Any, source: str, to: str, faults: Sequence[Fault], seed: int) -> Relay:
         relay = Relay(self.create_publisher(kind, to, 10), faults, seed)

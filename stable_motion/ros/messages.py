@@ -112,6 +112,9 @@ def status_message(status: Status, name: str, robot: str) -> DiagnosticStatus:
         "V": f"{status.lyapunov:.6g}",
         "ticks": status.ticks,
         "missed_ticks": status.missed_ticks,
+        "model": status.model,
+        "goal": " ".join(f"{value:.6g}" for value in status.goal),
+        "obstacles": status.obstacles,
     }
     return DiagnosticStatus(
         level=_LEVELS.get(status.state, DiagnosticStatus.OK),

@@ -2,32 +2,42 @@
 
 import sys
 import time
+from contextlib import suppress
+from threading import Thread
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
 
 from stable_motion.control.controller import Controller, Status
 from stable_motion.control.sensing import JointSensor, PoseSensor
 from stable_motion.control.settings import Settings
+from stable_motion.control.switch import CLEARED
 from stable_motion.control.tree import Tree
 from stable_motion.control.urdf import read_urdf
 from stable_motion.errors import StableMotionError
+from stable_motion.files import find
 from stable_motion.loading import load
 from stable_motion.ros import messages
 from stable_motion.ros.listeners import Listeners, WatchdogReports
 from stable_motion.ros.node import LATCHED, STATES, STEADY, ConfiguredNode, run
+from stable_motion.ros.obstacle_markers import read_markers
 
 _NO_URDF = Status("waiting", "no URDF: set `urdf`, or publish robot_description")
 _PATH_POSES = 100
+_SWITCH_INTERVAL = 2e-4  # s for which the check of a model may keep a tick waiting
 
 
 class MotionGenerator(ConfiguredNode[Settings]):
+    changeable = ("speed", "model", "goal", "goal_frame", "seed", "route")
+
     def __init__(self) -> None:
         super().__init__("motion_generator", Settings)
         settings = self.settings
@@ -40,6 +50,8 @@ class MotionGenerator(ConfiguredNode[Settings]):
         self._paths = self.create_publisher(Path, "~/path", LATCHED)
         self._reported: Status | None = None
         self._diagnosed = 0.0
+        self._checking: Thread | None = None  # a new model
+        self._showing = False  # whether parameters are only being brought up to date
 
         urdf = read_urdf(settings)
         if urdf or settings.state == "pose":
@@ -95,11 +107,17 @@ class MotionGenerator(ConfiguredNode[Settings]):
         def on_goal_joints(goal: JointState) -> None:
             controller.set_goal_joints(goal.name, goal.position)
 
+        def on_obstacles(markers: MarkerArray) -> None:
+            now = self.seconds()
+            read_markers(markers, controller.obstacles, now, sensor.joints(now))
+
         kind = JointState if isinstance(sensor, JointSensor) else PoseStamped
         self.create_subscription(kind, sensor.topic, on_state, STATES)
         self.create_subscription(PoseStamped, "~/goal_pose", on_goal_pose, 1)
         self.create_subscription(JointState, "~/goal_joints", on_goal_joints, 1)
+        self.create_subscription(MarkerArray, "~/obstacles", on_obstacles, 100)
         self.create_timer(1.0 / self.settings.rate, on_tick)
+        self.create_timer(0.02, self._take_model, clock=STEADY)
         self.create_timer(0.1, self._ask_listeners, clock=STEADY)
 
     def _ask_listeners(self) -> None:
@@ -131,20 +149,63 @@ class MotionGenerator(ConfiguredNode[Settings]):
     def _on_stop(self, _: Any, response: Trigger.Response) -> Trigger.Response:
         if self._controller is not None:
             self._controller.stop()
+            response.message = "braking" if self._controller.commanding else "at rest"
         else:
             self.settings = self.settings.model_copy(update={"autostart": False})
         response.success = True
         return response
 
     def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
-        changes = {p.name: p.value for p in parameters if p.name in Settings.model_fields}
+        given = {p.name: p.value for p in parameters if p.name in self.changeable}
         try:
-            self.settings = Settings.parse(self.settings.model_dump() | changes, "Bad parameter")
+            if given and not self._showing:
+                self._change(given)
         except StableMotionError as error:
             return SetParametersResult(successful=False, reason=str(error))
-        if self._controller is not None:
-            self._controller.speed = self.settings.speed
         return SetParametersResult(successful=True)
+
+    def _change(self, given: dict[str, Any]) -> None:
+        """While commands are due, another thread checks a model, and the status tells."""
+        unset = {name: getattr(Settings(), name) for name, value in given.items() if value is None}
+        settings = Settings.parse(self.settings.model_dump() | given | unset, "Bad parameter")
+        changes = {name: getattr(settings, name) for name in given if name != "speed"}
+        controller = self._controller
+        if controller is None:
+            if "model" in changes:
+                self._model = load(settings.model)
+                settings = settings.model_copy(update=CLEARED | changes)
+        elif "model" in changes:
+            find(settings.model, "model", "models", ".onnx")
+            switch = controller.propose(self.seconds(), changes)
+            if controller.commanding:
+                self._checking = Thread(target=switch.check, daemon=True)
+                self._checking.start()
+            else:
+                switch.check()
+                controller.switch()
+        elif changes:
+            controller.change(self.seconds(), changes)
+        self.settings = settings
+        if controller:
+            controller.speed = settings.speed
+
+    def _take_model(self) -> None:
+        if self._controller and self._checking and not self._checking.is_alive():
+            self._checking = None
+            with suppress(StableMotionError):  # the status has the reason
+                self._controller.switch()
+            self._report()
+
+    def _show_parameters(self, controller: Controller) -> None:
+        """A refused model, a switch and a goal's message all leave parameters behind."""
+        names = [name for name in self.changeable if name != "speed"]
+        current = {name: getattr(controller.settings, name) for name in names}
+        stale = [name for name in names if current[name] != getattr(self.settings, name)]
+        if stale and not self._checking:
+            self.settings, self._showing = self.settings.model_copy(update=current), True
+            values = [Parameter(name, *_typed(getattr(self.settings, name))) for name in stale]
+            self.set_parameters_atomically(values)
+            self._showing = False
 
     def _report(self) -> None:
         status, last = self._controller.status if self._controller else _NO_URDF, self._reported
@@ -160,6 +221,8 @@ class MotionGenerator(ConfiguredNode[Settings]):
             self._diagnosed = time.monotonic()
             report = messages.stamp(DiagnosticArray(status=[message]), self.seconds())
             self._diagnostics.publish(report)
+        if self._controller is not None:
+            self._show_parameters(self._controller)
         if self._controller is not None and status.run != (last.run if last else 0):
             self._publish_path(self._controller)
 
@@ -172,7 +235,13 @@ class MotionGenerator(ConfiguredNode[Settings]):
         self._paths.publish(path)
 
 
+def _typed(value: Any) -> tuple[Any, Any]:
+    """An empty list has no type of its own."""
+    return (Parameter.Type.DOUBLE_ARRAY, list(value)) if isinstance(value, tuple) else (None, value)
+
+
 def main() -> int:
+    sys.setswitchinterval(_SWITCH_INTERVAL)
     return run(MotionGenerator)
 
 

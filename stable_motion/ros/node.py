@@ -27,7 +27,6 @@ STEADY = Clock(clock_type=ClockType.STEADY_TIME)  # for timers that go on when s
 
 _LINGER = 4.5  # s that a node may stay once it is told to end; `ros2 launch` insists after 5
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
-_CHANGEABLE = ("speed",)
 
 S = TypeVar("S", bound=Record)
 
@@ -38,7 +37,10 @@ class ConfiguredNode(Node, Generic[S]):
     Attributes:
         exit_code: Set it to end the process.
         companions: Other nodes to spin in this process.
+        changeable: The parameters that can be set while it runs.
     """
+
+    changeable: tuple[str, ...] = ()
 
     def __init__(self, name: str, schema: type[S]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
@@ -58,12 +60,12 @@ class ConfiguredNode(Node, Generic[S]):
         for name, field in schema.model_fields.items():
             if name in given:
                 self.undeclare_parameter(name)
-            value: Any = getattr(self.settings, name)
             descriptor = ParameterDescriptor(
                 description=field.description,
-                read_only=name not in _CHANGEABLE,
+                read_only=name not in self.changeable,
                 dynamic_typing=True,
             )
+            value: Any = getattr(self.settings, name)
             value = (list(value) or None) if isinstance(value, tuple) else value
             self.declare_parameter(name, value, descriptor, ignore_override=True)
         self.sim_time = self.get_parameter("use_sim_time").value
@@ -84,12 +86,16 @@ class ConfiguredNode(Node, Generic[S]):
         """Called once however the process ends, while it can still publish."""
 
 
+def prefer_udp() -> None:
+    """Over Fast DDS's shared memory, a process that joins can hold `publish` up for 333 ms."""
+    os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
+
+
 def run(make_node: Callable[[], ConfiguredNode[Any]]) -> int:
     """Spin a node until it sets its exit code or is told to end; return the process's code."""
     # rclpy's own handlers would shut the context down before a stop could be sent.
     told = catch_endings()
-    # Over Fast DDS's shared memory, a process that joins can hold `publish` up for 333 ms.
-    os.environ.setdefault("FASTDDS_BUILTIN_TRANSPORTS", "UDPv4")
+    prefer_udp()
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:

@@ -46,10 +46,17 @@ class RunMonitor(ConfiguredNode[SceneSettings]):
             if self.settings.once:
                 self.exit_code = 0 if arrived else 1
 
+    def _as_run(self, values: dict[str, str]) -> SceneSettings:
+        """The model and the goal may have been changed since the launch."""
+        goal = tuple(map(float, values["goal"].split()))
+        return self.settings.model_copy(
+            update={"model": values["model"], "goal": goal, "goal_frame": ""}
+        )
+
     def _sum_up(self, state: str, values: dict[str, str]) -> bool:
         arrived, summary = state == "reached", f"Outcome: {state}."
         if self._travelled and int(values["ticks"]):
-            outcome = judge(self.settings, self._travelled)
+            outcome = judge(self._as_run(values), self._travelled)
             arrived = arrived and outcome.at_goal
             summary += f" {outcome.summary}"
             if self.settings.picture:

@@ -1,14 +1,17 @@
-"""Seeded scenarios of pushes and faulty signals. Times count from the start of the motion."""
+"""Seeded scenarios of pushes, obstacles and faulty signals, timed from the motion's start."""
 
 import math
 from collections import deque
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
+import pinocchio as pin
 from pydantic import Field
 
 from stable_motion.arrays import Array
+from stable_motion.control.obstacles import Sighting
+from stable_motion.control.settings import Positive
 from stable_motion.files import find
 from stable_motion.schema import Record
 
@@ -44,11 +47,36 @@ class Fault(Span):
     nan: bool = False
 
 
+class Intruder(Span):
+    """An obstacle, in the base frame. It moves at `velocity` for `travel` seconds, then stands."""
+
+    shape: Literal["sphere", "box", "cylinder"] = "sphere"
+    size: Positive | tuple[Positive, Positive, Positive]  # from side to side
+    position: Vector
+    turn: Vector = (0.0, 0.0, 0.0)  # a rotation vector
+    velocity: Vector = (0.0, 0.0, 0.0)
+    travel: float = Field(1.0, ge=0.0)
+
+    def sighting(self, name: str, frame: str, time: float) -> Sighting:
+        moved = min(max(time - self.start, 0.0), self.travel) * np.array(self.velocity)
+        pose = pin.SE3ToXYZQUAT(pin.SE3(pin.exp3(np.array(self.turn)), moved + self.position))
+        return Sighting(name, self.shape, frame, pose, np.resize(self.size, 3))
+
+
 class Scenario(Record):
     seed: int = Field(default=0, ge=0)
     pushes: tuple[Push, ...] = ()
     states: tuple[Fault, ...] = ()
     commands: tuple[Fault, ...] = ()
+    obstacles: tuple[Intruder, ...] = ()
+
+    def sightings(self, time: float, frame: str) -> dict[str, Sighting | None]:
+        """By name, each obstacle as it is now, or None while it is not there."""
+        named = {f"scenario/{index}": each for index, each in enumerate(self.obstacles)}
+        return {
+            name: each.sighting(name, frame, time) if each.covers(time) else None
+            for name, each in named.items()
+        }
 
     def wrenches(self, time: float, tip: str) -> dict[str, Array]:
         """The sum of the pushes on each link that is ever pushed."""

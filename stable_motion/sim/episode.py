@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from stable_motion.arrays import Array, norm
-from stable_motion.control.task import CartesianTask
+from stable_motion.control.cartesian_task import CartesianTask
 from stable_motion.errors import StableMotionError
 from stable_motion.sim.disturbances import Scenario
 from stable_motion.sim.loop import Loop
@@ -172,8 +172,9 @@ def _push(loop: Loop, random: np.random.Generator) -> dict[str, Any]:
     pose, jacobian = arm.tool(robot.arm.positions)
     centre = pose.rotation.dot(robot.design.centre(loop.settings.tip_frame) or np.zeros(3))
     levers = jacobian[:3] + np.cross(jacobian[3:], centre, axis=0)
-    bend = np.abs(direction.dot(levers) / robot.design.stiffness / robot.leads)
-    strain = norm(levers.T) / robot.design.effort
+    ours = slice(len(robot.joints))
+    bend = np.abs(direction.dot(levers) / robot.design.stiffness[ours] / robot.leads)
+    strain = norm(levers.T) / robot.design.effort[ours]
     force = 1.0 / max(bend.max() / random.uniform(0.3, 1.5), strain.max(), 1.0 / _HARDEST_PUSH)
     return {"force": (force * to_root.dot(direction)).tolist()}
 

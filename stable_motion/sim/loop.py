@@ -16,6 +16,8 @@ from stable_motion.sim.disturbances import Channel, Scenario
 from stable_motion.sim.plant import TIME_STEP
 from stable_motion.sim.robot import SimulatedRobot, simulation_of
 
+_SIGHTING_PERIOD = 0.033  # s
+
 
 class Loop:
     """Attributes: `log` has, for each command, the scenario's time, it, and the true joints."""
@@ -42,6 +44,7 @@ class Loop:
         self._states: Channel[Any] = Channel(scenario.states, scenario.seed)
         self._commands: Channel[Array] = Channel(scenario.commands, scenario.seed + 1)
         self._pushing: list[bool] = []
+        self._sighted = -math.inf
 
     def start(self) -> "Loop":
         self.tick()
@@ -64,6 +67,8 @@ class Loop:
     def tick(self) -> None:
         time = self.now - self.began
         self.report(time)
+        if self.scenario.obstacles and self.now >= self._sighted + _SIGHTING_PERIOD:
+            self.show(time)
         command = self.controller.tick(self.now)
         if command is not None:
             self.log.append((time, command, self.robot.arm.positions))
@@ -82,14 +87,24 @@ class Loop:
     def report(self, time: float) -> None:
         robot, sensor, states = self.robot, self.controller.sensor, self._states
         if isinstance(sensor, JointSensor):
-            states.send(self.now, time, robot.arm.velocities.tolist(), robot.arm.positions)
+            true, speeds = robot.reported_state()
+            states.send(self.now, time, speeds.tolist(), true)
             for velocities, positions, stamp in states.receive(self.now):
-                sensor.observe(self.now, robot.joints, positions.tolist(), stamp, velocities)
+                sensor.observe(self.now, robot.reported, positions.tolist(), stamp, velocities)
             return
         pose = pin.SE3ToXYZQUAT(robot.tip())
         states.send(self.now, time, pose[3:], pose[:3])
         for turn, position, stamp in states.receive(self.now):
             sensor.observe(self.now, self.settings.base_frame, np.append(position, turn), stamp)
+
+    def show(self, time: float) -> None:
+        """Tell the controller of the obstacles, as a camera would."""
+        self._sighted, controller = self.now, self.controller
+        for name, sighting in self.scenario.sightings(time, controller.frames.base).items():
+            if sighting:
+                controller.obstacles.put(self.now, sighting, {})
+            else:
+                controller.obstacles.remove(name)
 
     def move(self, time: float) -> None:
         pushing = [push.covers(time) for push in self.scenario.pushes]

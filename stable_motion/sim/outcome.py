@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from stable_motion.arrays import Array, norm
+from stable_motion.control.cartesian_task import CartesianTask
 from stable_motion.control.kinematics import Arm
 from stable_motion.control.placing import place
 from stable_motion.control.poses import pose_difference, to_se3
 from stable_motion.control.settings import Settings
-from stable_motion.control.task import CartesianTask
 from stable_motion.control.urdf import read_urdf
 from stable_motion.loading import load
 

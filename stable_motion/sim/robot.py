@@ -7,17 +7,20 @@ import pinocchio as pin
 
 from stable_motion.arrays import Array, norm
 from stable_motion.control.cadence import horizon
+from stable_motion.control.cartesian_task import CartesianTask
+from stable_motion.control.goals import in_base
 from stable_motion.control.ik import TWIST_WEIGHTS, DifferentialIK
 from stable_motion.control.kinematics import Arm
 from stable_motion.control.limits import clip
 from stable_motion.control.placing import place
 from stable_motion.control.poses import parse_pose, pose_difference, to_se3
 from stable_motion.control.settings import Settings, Simulation, read_robot
-from stable_motion.control.task import CartesianTask
+from stable_motion.control.tree import Frames, Tree
 from stable_motion.control.urdf import read_urdf
-from stable_motion.errors import StableMotionError, require
+from stable_motion.errors import StableMotionError, require, unknown
 from stable_motion.model import Model
 from stable_motion.sim.plant import TIME_STEP, Design, Plant, design
+from stable_motion.sim.sway import Swaying
 
 _POSE_GAIN = 20.0  # 1/s, with which a commanded pose is tracked
 _WIND_UP = 0.8  # of the lead: how far velocity commands stretch a spring, beyond bearing the arm
@@ -48,6 +51,16 @@ def simulation_of(settings: Settings) -> tuple[tuple[str, ...], Simulation]:
     return robot.joints, simulation
 
 
+def at_home(settings: Settings, tree: Tree) -> Settings:
+    """With an attached goal where it is before and after any sway."""
+    sway, joints = simulation_of(settings)[1].sway, dict.fromkeys(tree.joints, 0.0)
+    for name in sway.joints if sway else ():
+        if name not in joints or name in settings.joints:
+            raise unknown("joint to sway", name, sorted(set(joints) - set(settings.joints)))
+    joints |= zip(sway.joints, sway.home, strict=True) if sway else ()
+    return in_base(settings, Frames(settings.base_frame or tree.root, tree), joints)
+
+
 class SimulatedRobot:
     """Holds its last command for ever, like ros2_control's forward controllers.
 
@@ -56,6 +69,7 @@ class SimulatedRobot:
 
     Attributes:
         kinematics: Of the tip, without the tool.
+        reported: The commanded joints, and then those that sway.
         task: The model, placed on this robot.
         response: Takes joint velocity commands to what the joints do.
     """
@@ -77,11 +91,15 @@ class SimulatedRobot:
         if self._mode == "joint_velocity" and simulation.velocity_response:
             self.response = np.array(simulation.velocity_response)
         self._home = np.array(simulation.home)
-        self.task = task = place(model, settings)
+        sway = simulation.sway
+        self.reported = (*self.joints, *(sway.joints if sway else ()))
+        self.task = task = place(model, at_home(settings, self.kinematics.tree))
         if isinstance(task, CartesianTask):
             task.begin(self.hand(self._home))
-        self.design = design(urdf, self.joints, simulation)
+        self.design = design(urdf, self.reported, simulation)
         self.arm = simulator(self.design)
+        if sway:
+            self.arm = Swaying(self.arm, sway)
         self.reset(model.starts[0])
 
     def reset(self, state: Array) -> None:
@@ -92,6 +110,11 @@ class SimulatedRobot:
         self.arm.reset(clip(start, arm.lower, arm.upper))
         self._command: Array | None = None
         self._time_left = 0.0  # of a trajectory
+
+    def reported_state(self) -> tuple[Array, Array]:
+        """The positions and velocities of `reported`."""
+        whole = self.arm.whole if isinstance(self.arm, Swaying) else self.arm
+        return whole.positions, whole.velocities
 
     def tip(self) -> pin.SE3:
         return self.kinematics.tool(self.arm.positions)[0]
