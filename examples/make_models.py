@@ -39,6 +39,16 @@ POUR = [
     [0.30, -0.17, 0.21, -0.55, -0.15, 0.2],
     [0.30, -0.11, 0.17, -1.3, -0.15, 0.2],
 ]
+# Come round from the front to the bottle, where the pouring begins.
+GRASP = [[0.27, -0.27, 0.12, -0.3, 0.2, 0.0], [0.23, -0.35, 0.09, -0.1, 0.2, -0.4], POUR[0]]
+# Lift a flower over a vase, and lower it straight in.
+INSERT = [
+    POUR[0],
+    [0.22, -0.29, 0.17, 0.0, 0.05, -0.35],
+    [0.27, -0.17, 0.27, 0.0, 0.0, 0.05],
+    [0.282, -0.085, 0.27, 0.0, 0.0, 0.23],
+    [0.282, -0.076, 0.2, 0.0, 0.0, 0.25],
+]
 # Reach forwards, round either side of something that stands in the way. The hand's position.
 REACH_OUTSIDE = [[0.17, -0.22, 0.04], [0.21, -0.30, 0.08], [0.29, -0.29, 0.14], [0.34, -0.2, 0.18]]
 REACH_INSIDE = [[0.17, -0.22, 0.04], [0.23, -0.13, 0.08], [0.30, -0.12, 0.14], [0.34, -0.2, 0.18]]
@@ -117,6 +127,9 @@ def motions():
         "g1_pour": ("g1", "sfmds_hard", [POUR], *pose),
         "g1_reach": ("g1", "sfmds_hard", [REACH_OUTSIDE, REACH_INSIDE], *position),
         "g1_place": ("g1", "gmr_sontag", [PLACE], *pose),
+        "g1_grasp": ("g1", "gmr_sontag", [GRASP], *pose),
+        "g1_return": ("g1", "gmr_sontag", [POUR[::-1]], *pose),
+        "g1_insert": ("g1", "sfmds_hard", [INSERT], *pose),
         "g1_raise": ("g1", "gmr_sontag", [RAISE], *joints),
         "g1_wave": ("g1", "sfmds_hard", [WAVE], [0.02] * 7, *joints[1:]),
         "g1_lift": ("g1_upper", "sfmds_hard", [both], *upper),

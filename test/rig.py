@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 import stable_motion as sm
+from stable_motion.control.placing import moves_hand
 from stable_motion.control.settings import Settings, configure
+from stable_motion.sim.contacts import Referee
+from stable_motion.sim.course import contacts
 from stable_motion.sim.disturbances import Scenario
 from stable_motion.sim.loop import Loop
 from stable_motion.sim.violations import exceeded, loads, velocities
@@ -49,6 +52,25 @@ class Rig(Loop):
         self.robot.arm.reset(self.robot.arm.positions)
         self.obeying = False
         return self
+
+    def stream(self, goal, seconds, rate=50):
+        """Send `goal(t)`, a pose or the joints. Returns the true hand or joints before each."""
+        seen, began = [], self.now
+        for index in range(round(seconds * rate)):
+            values = goal(index / rate)
+            if moves_hand(self.controller.task.model):
+                seen.append(self.robot.hand().translation)
+                self.controller.set_goal_pose(self.now, self.settings.base_frame, values)
+            else:
+                seen.append(self.robot.arm.positions)
+                self.controller.set_goal_joints(self.settings.joints, values)
+            while self.now < began + (index + 1) / rate - 1e-9:
+                self.tick()
+        return np.array(seen)
+
+    def contacts(self):
+        """The first contact as MuJoCo judges it, if any, and the least distance to an obstacle."""
+        return contacts(self, Referee(self.robot, self.settings))
 
     def hands(self, positions):
         return np.array([self.robot.hand(q).translation for q in positions])

@@ -19,6 +19,9 @@ def configure(parser: ArgumentParser) -> None:
         help="motion_generator's parameters, such as robot, command, goal and tool",
     )
     parser.add_argument("-n", "--episodes", type=int, default=100, help="(default: %(default)s)")
+    parser.add_argument(
+        "--obstacles", action="store_true", help="put obstacles in the way, and judge contact"
+    )
     parser.add_argument("--seed", type=int, default=0, help="(default: %(default)s)")
     parser.add_argument("--jobs", type=int, default=0, help="processes (default: one for a core)")
     parser.add_argument(
@@ -47,7 +50,7 @@ def run(args: Namespace) -> int:
         )
     given = SIMULATED | parameters(assignments(args.arguments)) | {"model": args.model}
     if "robot" not in given:
-        given["robot"] = _robot_of(args.model)
+        given["robot"] = robot_of(args.model)
     settings = configure(given | {"autostart": False}, Settings)
     name = args.output.removesuffix(".json").removesuffix(".png")
     trial = f"{name}.{os.getpid()}.trial"  # better to know now than after the episodes
@@ -55,7 +58,8 @@ def run(args: Namespace) -> int:
     os.remove(os.path.expanduser(trial))
 
     cores = os.cpu_count() or 1
-    results = episodes(settings, args.episodes, args.seed, min(args.jobs or cores, cores))
+    jobs = min(args.jobs or cores, cores)
+    results = episodes(settings, args.episodes, args.seed, jobs, args.obstacles)
     progress = tqdm(results, total=args.episodes, unit="episode", leave=False, disable=None)
     report = Report(settings, args.seed, list(progress))
     print(report)
@@ -65,7 +69,7 @@ def run(args: Namespace) -> int:
     return 1 if report.failed else 0
 
 
-def _robot_of(model: str) -> str:
+def robot_of(model: str) -> str:
     """The shipped robot that shows the model, or has its joints, or its tip; otherwise the G1."""
     from stable_motion.control.settings import read_robot
     from stable_motion.files import shipped

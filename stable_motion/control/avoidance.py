@@ -19,7 +19,7 @@ from stable_motion.control.surroundings import Contact, OfArm, OfHand
 PERIOD = 0.02  # s between looks
 _GAIN = 5.0  # 1/s: how fast the last of the room is closed
 _RETREAT = 0.3  # of the hand's speed limit: the most with which lost clearance is won back
-_TOUCHING = 0.004  # m of room, within which a contact counts as in the way
+_TOUCHING = 0.02  # m of room, within which a contact can count as in the way
 
 
 class Avoidance:
@@ -55,11 +55,11 @@ class Avoidance:
         barrier, drive = self._drive.barrier, self._drive
         if barrier is None:
             return ""
-        rows = self._in_task(self._rows)
+        bounds = self._in_task(self._rows).dot(drive.flow) < barrier.least
         pressed = [
-            (bool(contact.obstacle), push, f"{contact.link} is blocked by {contact.other}")
-            for contact, push in zip(self._contacts, -rows.dot(drive.flow), strict=True)
-            if contact.room < _TOUCHING and push > _GAIN * max(0.0, contact.room)
+            (bool(contact.obstacle), -contact.room, f"{contact.link} is blocked by {contact.other}")
+            for contact, bound in zip(self._contacts, bounds, strict=True)
+            if bound and contact.room < _TOUCHING
         ]
         return max(pressed)[2] if pressed else ""
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from stable_motion.arrays import Array, norm
 from stable_motion.control.cartesian_task import CartesianTask
+from stable_motion.control.controller import Status
+from stable_motion.control.goals import in_base
 from stable_motion.errors import StableMotionError
 from stable_motion.sim.disturbances import Scenario
 from stable_motion.sim.loop import Loop
@@ -52,6 +54,8 @@ class Episode:
     loads: dict[str, float]
     violations: list[str]
     failures: list[str]  # those, and whatever else went wrong
+    contact: str = ""  # judged only among obstacles
+    nearest: float | None = None  # m, to any of them
 
 
 def allowed_errors(loop: Loop) -> dict[str, float]:
@@ -61,8 +65,8 @@ def allowed_errors(loop: Loop) -> dict[str, float]:
 def run_episode(loop: Loop, seed: int, index: int) -> Episode:
     """It depends on `seed` and `index` alone, not on the episodes before it."""
     random = np.random.default_rng([seed, index])
-    refused = _start(loop, random)
-    start = loop.robot.arm.positions.tolist()
+    refused = start(loop, random)
+    first = loop.robot.arm.positions.tolist()
     scenario, fault, fault_time = _draw(loop, random)
     loop.play(scenario)
     status = loop.finish(within=60.0 + 5.0 * loop.controller.prediction.duration)
@@ -71,43 +75,53 @@ def run_episode(loop: Loop, seed: int, index: int) -> Episode:
     calm = max((span.start + span.duration for span in spans if span.duration), default=0.0)
     loop.run(max(0.0, calm - seconds) + _SETTLE)
 
-    errors, peaks = _errors(loop), loads(loop)
-    failures = exceeded(peaks)
     blind, late = _went_on(loop, fault, fault_time)
-    if late:
-        failures.append(f"it went on for {blind:.2f} s after the {fault}")
-    elif status.state == "reached" or not blind:
+    failures = [f"it went on for {blind:.2f} s after the {fault}"] * late
+    if not late and (status.state == "reached" or not blind):
         fault = ""
     if not fault:
-        if status.state != "reached":
-            failures.append(f"it ended as {status.state}")
-        failures += [
-            f"it ended {errors[unit]:.3g} {unit} from the goal"
-            for unit, most in allowed_errors(loop).items()
-            if errors[unit] > most
-        ]
+        failures += shortfalls(loop, status)
     elif status.state not in ("fault", "stalled") or not re.search(_REASONS[fault], status.reason):
         failures.append(f"the {fault} was not given as the reason")
-    if np.abs(loop.robot.arm.velocities).max() > _AT_REST:
-        failures.append("the arm did not end at rest")
-    return Episode(
+    return conclude(
+        loop,
+        failures,
         index=index,
         refused=refused,
-        start=start,
-        seed=loop.controller.settings.seed,
-        scenario=scenario.model_dump(exclude_defaults=True),
+        start=first,
         stopping_fault=fault,
-        state=status.state,
-        reason=status.reason,
         seconds=seconds,
-        errors=errors,
-        loads=peaks,
-        violations=exceeded(peaks),
-        failures=failures,
     )
 
 
-def _start(loop: Loop, random: np.random.Generator) -> int:
+def shortfalls(loop: Loop, status: Status) -> list[str]:
+    """In what a run that should have arrived did not."""
+    errors = _errors(loop)
+    return [f"it ended as {status.state}"] * (status.state != "reached") + [
+        f"it ended {errors[unit]:.3g} {unit} from the goal"
+        for unit, most in allowed_errors(loop).items()
+        if errors[unit] > most
+    ]
+
+
+def conclude(loop: Loop, failures: list[str], **fields: Any) -> Episode:
+    """Add what is asked of every episode: it keeps to the limits, and ends at rest."""
+    peaks, status = loads(loop), loop.controller.status
+    restless = bool(np.abs(loop.robot.arm.velocities).max() > _AT_REST)
+    return Episode(
+        seed=loop.controller.settings.seed,
+        scenario=loop.scenario.model_dump(exclude_defaults=True),
+        state=status.state,
+        reason=status.reason,
+        errors=_errors(loop),
+        loads=peaks,
+        violations=exceeded(peaks),
+        failures=exceeded(peaks) + failures + ["the arm did not end at rest"] * restless,
+        **fields,
+    )
+
+
+def start(loop: Loop, random: np.random.Generator) -> int:
     """Start near a taught start or anywhere in the box, by halves. Returns the refusals."""
     model, anywhere = loop.model, random.random() < 0.5
     lower, upper = model.box
@@ -139,19 +153,14 @@ def _draw(loop: Loop, random: np.random.Generator) -> tuple[Scenario, str, float
         duration = min(random.uniform(0.2, 1.2), 0.8 * room)
         return {"start": part * room + random.uniform(0.0, room - duration), "duration": duration}
 
-    size = 0.3 if settings.state == "pose" else 1.0  # metres at the hand, for a radian
     states: list[dict[str, Any]] = [
-        {
-            "noise": random.uniform(0.0, 0.001 * size),
-            "delay": random.uniform(0.0, 0.3 * settings.state_timeout),
-            "dropout": random.uniform(0.0, 0.1),
-        },
-        span() | {"bias": random.uniform(-0.02, 0.02) * size},
+        poor_sensor(loop, random),
+        span() | {"bias": random.uniform(-0.02, 0.02) * _size(loop)},
     ]
     most = _COMMAND_BIAS.get(settings.command, 0.3 * settings.lead)
     commands = [span() | {"bias": random.uniform(-most, most), "noise": 0.1 * most}]
     count = int(random.integers(1, 3))
-    pushes = [span(part, count) | _push(loop, random) for part in range(count)]
+    pushes = [span(part, count) | push(loop, random) for part in range(count)]
     fault, time = "", math.inf
     if random.random() < _STOPPING_SHARE:
         fault, time = str(random.choice(list(_STOPPING))), random.uniform(0.1, 0.8) * busy
@@ -160,7 +169,20 @@ def _draw(loop: Loop, random: np.random.Generator) -> tuple[Scenario, str, float
     return Scenario.parse(drawn | {"seed": int(random.integers(2**31))}, "Episode"), fault, time
 
 
-def _push(loop: Loop, random: np.random.Generator) -> dict[str, Any]:
+def poor_sensor(loop: Loop, random: np.random.Generator) -> dict[str, Any]:
+    return {
+        "noise": random.uniform(0.0, 0.001 * _size(loop)),
+        "delay": random.uniform(0.0, 0.3 * loop.settings.state_timeout),
+        "dropout": random.uniform(0.0, 0.1),
+    }
+
+
+def _size(loop: Loop) -> float:
+    """Of a sensor's error: metres at the hand, for a radian."""
+    return 0.3 if loop.settings.state == "pose" else 1.0
+
+
+def push(loop: Loop, random: np.random.Generator) -> dict[str, Any]:
     """A force on the tip that bends the most yielding joint by 0.3 to 1.5 times the lead.
 
     It is never more than every motor could bear in any direction; that would be a collision.
@@ -195,7 +217,11 @@ def _went_on(loop: Loop, fault: str, time: float) -> tuple[float, bool]:
 
 def _errors(loop: Loop) -> dict[str, float]:
     """Of the true arm, which the sensor's faults do not reach."""
-    task = loop.controller.task
+    task, settings = loop.controller.task, loop.controller.settings
+    if settings.goal_frame:
+        true = dict(zip(loop.robot.reported, loop.robot.reported_state()[0], strict=True))
+        joints = dict.fromkeys(loop.robot.kinematics.tree.joints, 0.0) | true
+        task = task.with_goal(in_base(settings, loop.controller.frames, joints).goal)
     if not isinstance(task, CartesianTask):
         return {"rad": task.distance(task.error(loop.robot.arm.positions))}
     error: Array = norm(task.error(loop.robot.hand()).reshape(2, 3))

@@ -35,6 +35,7 @@ class Loop:
         self.controller = Controller(self.model, settings, self.urdf)
         self.now, self.began, self._owed = 100.0, math.inf, 0.0
         self.log: list[tuple[float, Array, Array]] = []
+        self.postures: list[Array] = []  # for each command, all the joints that are reported
         self.steered: list[bool] = []  # for each command, whether it came before the braking
         self.play(Scenario())
 
@@ -72,6 +73,7 @@ class Loop:
         command = self.controller.tick(self.now)
         if command is not None:
             self.log.append((time, command, self.robot.arm.positions))
+            self.postures.append(self.robot.reported_state()[0])
             self.steered.append(self.controller.steering)
         if self.scenario.commands and self.log:  # a fault comes and goes on a held command too
             last = self.log[-1][1]
