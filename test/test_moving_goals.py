@@ -126,3 +126,12 @@ def test_a_goal_that_is_sent_stays_attached():
 def test_a_goal_frame_that_cannot_work_is_refused(model, frame, message):
     with pytest.raises(sm.StableMotionError, match=message):
         Rig(model, goal_frame=frame)
+
+
+def test_a_goal_that_comes_between_a_start_and_its_first_command_is_taken():
+    rig = Rig("g1_reach", rate=100).start()
+    goal = pin.SE3ToXYZQUAT(rig.robot.hand())
+    goal[:3] = rig.model.goal - 0.03
+    rig.controller.set_goal_pose(rig.now, "pelvis", goal)
+    assert rig.finish().state == "reached"
+    assert rig.robot.hand().isApprox(to_se3(goal), 0.005)

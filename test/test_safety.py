@@ -110,9 +110,9 @@ def test_an_elbow_that_was_pushed_the_wrong_way_round_comes_back(command):
     rig = Rig(command=command, **SIMULATED)
     arm = FlawedArm(rig, top_speed=2.0)
     rig.start().run(1.0).hold()
-    for positions in np.linspace(
-        arm.positions, [-0.89, -0.16, -0.94, 2.0, -0.93, -0.68, -0.12], 400
-    ):
+    ticks = 900 if command == "joint_position" else 400  # a longer drag faults a velocity mode
+    wrong = [-0.89, -0.16, -0.94, 2.0, -0.93, -0.68, -0.12]
+    for positions in np.linspace(arm.positions, wrong, ticks):
         arm.reset(positions)
         rig.tick()
     rig.obeying, released = True, len(rig.log)

@@ -244,3 +244,12 @@ def test_a_goal_in_another_frame_of_the_urdf_is_transformed(frame):
     rig.report = lambda time: (report(time), observe(rig.now, waist, [0.0] * 3))
     assert rig.start().finish().state == "reached"
     assert np.allclose(pose_difference(goal, rig.robot.hand()), 0.0, atol=0.003)
+
+
+def test_a_state_that_belies_its_own_speeds_is_frozen_even_under_a_command_that_hardly_moves():
+    rig = Rig(speed=0.05, hold_timeout=10.0).start().run(1.5)
+    observe, positions, began = rig.controller.sensor.observe, rig.robot.arm.positions, rig.now
+    rig.report = lambda _: observe(rig.now, rig.robot.joints, positions, 0.0, [0.6] * 7)
+    while rig.run(0.01).controller.steering:
+        assert rig.now < began + 0.2
+    assert "repeats unchanged" in rig.controller.status.reason

@@ -9,28 +9,26 @@ import numpy as np
 import pinocchio as pin
 
 from stable_motion.arrays import Array
-from stable_motion.control.assembly import build_arm, build_task
-from stable_motion.control.cartesian_task import CartesianTask
+from stable_motion.control.assembly import build_arm
+from stable_motion.control.drive import Drive
 from stable_motion.control.drives import make_drive
-from stable_motion.control.goals import in_base, joint_goal, pose_goal
+from stable_motion.control.goals import joint_goal, pose_goal
+from stable_motion.control.mission import Mission
 from stable_motion.control.obstacles import Obstacles
-from stable_motion.control.placing import place
 from stable_motion.control.poses import parse_pose
-from stable_motion.control.preview import Prediction, check_box, check_goal, preview
+from stable_motion.control.preview import Prediction
 from stable_motion.control.run import Run, State
 from stable_motion.control.sensing import JointSensor, PoseSensor
 from stable_motion.control.settings import Settings
-from stable_motion.control.switch import CLEARED, Switch
+from stable_motion.control.switch import Switch
 from stable_motion.control.task import Task
 from stable_motion.control.tree import Frames, Tree
 from stable_motion.errors import StableMotionError
 from stable_motion.model import Model
-from stable_motion.policy import Policy
 
 _UNMOVED = 0.05  # rad or m: this near where a start was checked, the check still holds
 _TRACK_PERIOD = 0.0099  # s
-# In tolerances: a goal's step that is more than noise, and one that is no longer part of a stream.
-_MOVED, _LEAP = 1.5, 25.0
+_MOVED = 1.5  # tolerances: a goal that is farther from the old one is more than its noise
 
 
 @dataclass(frozen=True)
@@ -53,15 +51,12 @@ class Controller:
     Attributes:
         speed: The time scale, which may change at any time.
         objection: What is wrong with whatever takes the commands; it keeps a run from starting.
-        prediction: What the last start expects.
     """
 
     def __init__(self, model: Model, settings: Settings, urdf: str = "") -> None:
-        self.settings = settings
         self.speed = settings.speed
         self.objection = ""
         self.arm = arm = build_arm(settings, urdf)
-        self.task = build_task(model, settings, arm)
         self.sensor: JointSensor | PoseSensor
         if arm:
             self.frames = Frames(arm.base_frame, arm.tree)
@@ -69,20 +64,31 @@ class Controller:
         else:
             self.frames = Frames(settings.base_frame, Tree(urdf) if urdf else None)
             self.sensor = PoseSensor(settings, self.frames)
+        self.mission = Mission(model, settings, arm, self.frames, self.sensor)
         self.drive = make_drive(self.task, arm, settings)
         self.obstacles = Obstacles(self.frames)
-        self.prediction = Prediction()
         self.state: State = "waiting"
         self._reason = self.sensor.problem(0.0)
         self._autostart = settings.autostart
         self._to_tip = parse_pose(settings.tool, "tool").inverse()
         self._run: Run | None = None
         self._runs = 0
-        self._refusal = ""  # of the last goal or model; it shows until the next, or a start
-        self._switch: Switch | None = None  # while it is being checked
+        self._refusals: dict[str, str] = {}  # each shows until the next of its kind, or a start
         self._tracked, self._lost = -math.inf, ""  # why the goal's frame cannot be followed
         self._checked_at: Array | None = None  # the state of a start whose run has yet to begin
         self._armed_at: float | None = None  # the first tick after that start
+
+    @property
+    def settings(self) -> Settings:
+        return self.mission.settings
+
+    @property
+    def task(self) -> Task:
+        return self.mission.task
+
+    @property
+    def prediction(self) -> Prediction:
+        return self.mission.prediction
 
     @property
     def commanding(self) -> bool:
@@ -97,9 +103,10 @@ class Controller:
     @property
     def status(self) -> Status:
         run = self._run
+        reasons = self._reason, run.doing if run else "", *self._refusals.values()
         return Status(
             self.state,
-            "; ".join(filter(None, [self._reason, run.doing if run else "", self._refusal])),
+            "; ".join(filter(None, reasons)),
             self._runs,
             run.watch.distance if run else math.nan,
             self.task.motion.lyapunov,
@@ -116,20 +123,15 @@ class Controller:
             raise StableMotionError("A motion is running. Stop it, or wait for its end.")
         if self.commanding:
             raise StableMotionError("The last run is still braking. Start again in a second.")
-        self._check_settled()
         self._tracked = -math.inf
         self._track(now)
         if problem := self._problem(now):
             raise StableMotionError(f"Cannot start: {problem}.")
-        model, settings = self.task.model, self._placed(now, self.settings)
-        self._take(
-            place(model, settings, self.arm), preview(model, self.sensor.value, self.arm, settings)
-        )
-        last, self.drive = self.drive, make_drive(self.task, self.arm, settings)
-        self.drive.position, self.drive.droop = last.position, last.droop
+        self.mission.prepare(now)
+        self._new_drive()
         self._autostart, self._checked_at, self._armed_at = False, self._snapshot(), None
         self._run, self._runs = None, self._runs + 1
-        self.state, self._reason, self._refusal = "running", "", ""
+        self.state, self._reason, self._refusals = "running", "", {}
 
     def stop(self, reason: str = "asked to stop") -> None:
         """Brake to rest. This also calls off an autostart that has not happened yet."""
@@ -150,59 +152,29 @@ class Controller:
 
     def change(self, now: float, changes: Mapping[str, Any]) -> None:
         """Take a new `goal` or `goal_frame` at once, and a `seed` or `route` for the next run."""
-        settings = self.settings.model_copy(update=changes)
-        if set(changes) != {"goal"}:
-            self._check_settled()
-            build_task(self.task.model, settings, self.arm)
-        aim = self._aim(now, settings)
-        self.settings, self._refusal = settings, ""
-        if self._run and aim and aim.tolerances(aim.error(self.task.goal)) > _MOVED:
+        self.mission.change(now, changes, self._running)
+        self._refusals.pop("goal", None)
+        aim = self.drive.glide.aim
+        if self._run and self._running and aim.tolerances(aim.error(self.task.goal)) > _MOVED:
             self._run.goal_moved()
 
     def propose(self, now: float, changes: Mapping[str, Any]) -> Switch:
         """Begin to change `model`. Call the result's `check`, on any thread, and then `switch`."""
-        self._check_settled()
-        settings = self.settings.model_copy(update=CLEARED | dict(changes))
-        moving = self.state == "running" and (self._run is None or self.steering)
-        self._switch = Switch(
-            settings,
-            self._placed(now, settings) if moving else None,
-            self.arm.spare() if self.arm else None,
-            self.sensor.value,
-        )
-        return self._switch
+        return self.mission.propose(now, changes, self._under_way)
 
     def switch(self) -> None:
         """Take the model that was proposed. A refusal raises, and leaves the old one running."""
-        switch, self._switch = self._switch, None
-        assert switch
         try:
-            task, run = switch.result(self.arm), self._run
-            if switch.prediction and self.state == "running" and (run is None or self.steering):
-                if run is None or Policy in (type(task.model), type(self.task.model)):
-                    raise StableMotionError(
-                        "A run cannot switch as it starts, or with a policy; stop it first."
-                    )
-                task.begin(self._at(task))
-                check_box(task, self._at(task))
-                self._take(task, switch.prediction)
-                run.switch(task, switch.prediction)
-                self._runs += 1
+            goes_on = self.mission.switch(self._under_way)
         except StableMotionError as refusal:
-            self._refusal = f"model refused: {refusal}"
+            self._refusals["model"] = f"model refused: {refusal}"
             raise
-        self.task, self.settings, self._refusal = task, switch.settings, ""
-
-    def _take(self, task: Task, prediction: Prediction) -> None:
-        task.route = prediction.route  # a twitch must not switch to an unchecked one
-        self.task, self.prediction = task, prediction
-
-    def _check_settled(self) -> None:
-        if self._switch:
-            raise StableMotionError(
-                f"The model {self._switch.settings.model} is still being checked. Try again when "
-                "the status names it."
-            )
+        self._refusals.clear()
+        if goes_on and self._run:
+            self._run.switch(self.task, self.prediction)
+        elif goes_on:
+            self._new_drive()
+        self._runs += goes_on
 
     def tick(self, now: float) -> Array | None:
         """The command to send now, if any: joint values, or the tip's pose or twist."""
@@ -224,34 +196,20 @@ class Controller:
         try:
             self.change(now, {"goal": tuple(read())})
         except StableMotionError as refusal:
-            self._refusal = f"goal refused: {refusal}"
+            self._refusals["goal"] = f"goal refused: {refusal}"
 
-    def _aim(self, now: float, settings: Settings) -> Task | None:
-        """Take the goal of some settings. Returns the running task with it, if there is one."""
-        goal = self._placed(now, settings).goal
-        if self.state != "running" or self.task is not self.drive.task:
-            self.task = self.task.with_goal(goal)
-            return None
-        aim, drive = self.task.with_goal(goal), self.drive
-        check_goal(drive, aim, settings)
-        if self._run is None:  # its start was checked for the old goal
-            check_box(aim, self._at(aim))
-            drive.task = self.task = aim
-            return None
-        if aim.tolerances(aim.error(drive.glide.aim.goal)) > _LEAP:
-            check_box(aim, self._at(aim))
-        drive.glide.head_for(aim)
-        return aim
+    @property
+    def _under_way(self) -> bool:
+        return self._checked_at is not None or self.steering
 
-    def _at(self, task: Task) -> Any:
-        """The measured state in a task's coordinates."""
-        state = self.sensor.value
-        return self.arm.tool(state)[0] if self.arm and isinstance(task, CartesianTask) else state
+    @property
+    def _running(self) -> Drive | None:
+        """The drive, for as long as a goal can still move it."""
+        return self.drive if self.state == "running" and self.task is self.drive.task else None
 
-    def _placed(self, now: float, settings: Settings) -> Settings:
-        return in_base(
-            settings, self.frames, self.sensor.joints(now) if settings.goal_frame else {}
-        )
+    def _new_drive(self) -> None:
+        last, self.drive = self.drive, make_drive(self.task, self.arm, self.settings)
+        self.drive.position, self.drive.droop = last.position, last.droop
 
     def _track(self, now: float) -> None:
         """Keep up with the obstacles and the goal that move with frames."""
@@ -261,7 +219,7 @@ class Controller:
         self.obstacles.update(now, self.sensor.joints(now) if self.obstacles.known else {})
         try:
             if self.settings.goal_frame:
-                self._aim(now, self.settings)
+                self.mission.change(now, {}, self._running)
         except StableMotionError as flaw:
             self._lost = str(flaw).rstrip(".")
             if self._run:

@@ -120,8 +120,10 @@ class Drive(ABC):
             self.position = measured
         self.droop, self.pace, self.stuck = self.difference(self.position, measured), 1.0, None
         self.command = self.position if self._integrates else self._zero
-        self.barrier = None
+        self.barrier, aim = None, self.glide.aim  # a goal may have come since the task was made
         self.take_up(self.task, measured)
+        if aim is not self.task:
+            self.glide.head_for(self.task.with_goal(aim.goal_values))
 
     def take_up(self, task: Task, state: Any) -> None:
         """Go on with a new execution of a task. The limits smooth the change of velocity."""
