@@ -107,6 +107,14 @@ def test_an_attached_goal_needs_its_frames_joints():
         rig.start()
 
 
+def test_a_jump_of_the_goals_frame_is_a_fault():
+    rig = Rig("g1_insert", robot="g1_vase").start().run(2.0)
+    true = rig.robot.reported_state
+    rig.robot.reported_state = lambda: (true()[0] + 0.3 * np.eye(14)[7], true()[1])
+    status = rig.finish()
+    assert (status.state, status.reason) == ("fault", "`goal_frame` left_rubber_hand jumps")
+
+
 def test_a_goal_that_is_sent_stays_attached():
     rig = Rig("g1_insert", robot="g1_vase").start().run(1.0)
     higher = np.add(rig.controller.status.goal, 0.02 * np.eye(7)[2])

@@ -218,7 +218,7 @@ class Controller:
         self._tracked, self._lost = now, ""
         self.obstacles.update(now, self.sensor.joints(now) if self.obstacles.known else {})
         try:
-            if self.settings.goal_frame:
+            if self.settings.goal_frame and not self.sensor.problem(now):
                 self.mission.change(now, {}, self._running)
         except StableMotionError as flaw:
             self._lost = str(flaw).rstrip(".")

@@ -16,6 +16,7 @@ _ASKED = 0.5  # a command that has travelled this far should have moved the arm
 _TAUT = 0.9  # as should one that leads by this much
 _STILL = 0.07  # an arm that stays within this, and its sensor's noise, has not moved
 _STUCK = 0.06  # s for which an axis must be still before it is suspected of not following
+_SAID_MOVING = 0.1  # rad/s or m/s
 _CONTRARY = 0.2  # leads a second: a joint that goes against its command faster is not just noisy
 _LONGEST_SHOVE = 1.5  # s: doing so for longer than this or `hold_timeout` is no push
 _TURNING = 0.5  # s more, in which the arm comes round again
@@ -36,6 +37,8 @@ class Following:
         # Since its value last changed at all: the time, and the command's way.
         self._repeated = self._unanswered = zero
         self._opposed = self._backwards = zero  # going against the command: the time, and the way
+        # The speeds that the state gave, and for how long it has repeated them without moving.
+        self._speeds, self._belied = sensor.claimed_speeds(), 0.0
         self._borne = drive.droop  # the droop when the axis last moved
         self._governor = Governor(len(zero))
         sensor.begin()
@@ -67,8 +70,8 @@ class Following:
 
         if (frozen := self._frozen(step, sent, taut, dt)).any():
             return "fault", (
-                f"{self._sensor.topic} repeats unchanged for {self._names[frozen.argmax()]} under "
-                "a moving command: the state is frozen, or the arm is locked"
+                f"{self._sensor.topic} repeats unchanged for {self._names[frozen.argmax()]} "
+                "where it should move: the state is frozen, or the arm is locked"
             )
         if (held := self._held(step, sent, taut, dt)).any():
             return "stalled", (
@@ -93,8 +96,11 @@ class Following:
         self._repeated = same * (self._repeated + dt)
         self._unanswered = same * (self._unanswered + sent)
         strained = taut | (np.abs(self._unanswered) > _ASKED)
-        if self._settings.commands_joints and same.all():  # it may belie its own speeds
-            strained |= self._sensor.claimed_speeds() * self._repeated > _ASKED * self._drive.lead
+        before, self._speeds = self._speeds, self._sensor.claimed_speeds()
+        belied = same.all() and np.array_equal(before, self._speeds) and before.max() > _SAID_MOVING
+        self._belied = belied * (self._belied + dt)
+        if self._belied > 0.5 * self._settings.state_timeout:
+            return np.resize(before == before.max(), len(step))
         # Dry friction can stop one joint dead, and behind a position the lead bounds the harm.
         if self._settings.commands_position and not same.all():
             return (self._repeated > 0.9 * self._settings.hold_timeout) & taut & ~halted

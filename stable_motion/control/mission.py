@@ -54,6 +54,8 @@ class Mission:
         if drive and drive.task is self.task:
             check_goal(drive, aim, settings)
             if aim.tolerances(aim.error(drive.glide.aim.goal)) > _LEAP:
+                if not changes:
+                    raise StableMotionError(f"`goal_frame` {settings.goal_frame} jumps")
                 check_box(aim, self._at(aim))
             drive.glide.head_for(aim)
         else:
