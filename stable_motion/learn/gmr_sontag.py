@@ -40,7 +40,7 @@ class Options(Record):
     components: int | None = Field(None, ge=1, le=200)  # K; by BIC if None
     certificate: Literal["convex", "learned"] = "convex"  # the latter is that of `sfmds_hard`
     terms: int = Field(32, ge=1, le=200)  # L
-    rho0: float = Field(0.04, gt=0.0, lt=1.0)  # more rejects disturbances better, and fits worse
+    rho0: float = Field(0.04, gt=0.0, lt=1.0)  # more gives a smaller residual set
     rho: Literal["sontag", "clf_dm"] = "sontag"  # the latter is the baseline that the paper beats
     steps: int = Field(1300, ge=10, le=100_000)  # of the optimiser, over all three stages
 
