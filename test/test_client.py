@@ -82,6 +82,10 @@ def test_a_running_node_switches_models_and_keeps_the_old_one_for_a_bad_file(sim
     (tmp_path / "bad.onnx").write_bytes(b"no model")
     assert not set_model(simulation, str(tmp_path / "bad.onnx")).successful
     assert set_model(simulation, "g1_place").successful
+    unset = [Parameter("goal").to_parameter_msg()]  # rclpy would undeclare it
+    assert (
+        not simulation.call(SetParameters, "set_parameters", parameters=unset).results[0].successful
+    )
     slow = [Parameter("speed", value=0.3).to_parameter_msg()]
     simulation.call(SetParameters, "set_parameters", parameters=slow)
     assert simulation.call(Trigger, "start").success

@@ -4,8 +4,10 @@ from rig import Rig, every_mode
 
 import stable_motion as sm
 from stable_motion.arrays import norm
+from stable_motion.control.controller import Controller
 from stable_motion.control.obstacles import MAX_OBSTACLES, Obstacles, Sighting
 from stable_motion.control.poses import to_se3
+from stable_motion.control.tree import Frames
 from stable_motion.sim.contacts import Referee
 from stable_motion.sim.course import run_course
 from stable_motion.sim.disturbances import Scenario
@@ -137,3 +139,42 @@ def test_obstacles_expire_follow_their_frame_and_are_limited_in_number():
     assert len(obstacles.known) == MAX_OBSTACLES - 2
     obstacles.clear()
     assert not obstacles.problem
+
+
+def test_motion_is_known_through_a_delete_all_and_includes_turning():
+    obstacles = Obstacles(Frames("pelvis", None))
+    for time in np.arange(0.0, 1.0, 0.05):
+        obstacles.clear()
+        turn = [0.0, 0.0, np.sin(0.25 * time), np.cos(0.25 * time)]
+        bar = Sighting("bar/0", "box", "pelvis", np.array([0.1 * time, 0, 0, *turn]), np.ones(3))
+        obstacles.put(time, bar, {})
+    bar, (x, y, _) = obstacles.known["bar/0"], np.eye(3)
+    assert bar.approach(bar.pose.translation, x) == pytest.approx(0.1, abs=0.002)
+    assert bar.approach(bar.pose.translation + 0.4 * x, y) == pytest.approx(0.2, abs=0.004)
+
+
+def test_an_obstacle_in_the_arm_stalls_the_run_and_refuses_a_start():
+    rig = Rig(rate=100).start().run(1.5)
+    person = sighting("person/0", at=rig.robot.hand().translation, size=0.25)
+    rig.controller.obstacles.put(rig.now, person, {})
+    status = rig.finish()
+    assert (status.state, "overlaps obstacle person/0" in status.reason) == ("stalled", True)
+    with pytest.raises(sm.StableMotionError, match="overlaps obstacle person/0"):
+        rig.start()
+
+
+def test_the_search_for_a_way_round_a_wall_is_bounded():
+    rig = Rig("g1_pour", state="pose", command="pose", rate=100).start()
+    wall = {"shape": "box", "size": [3.0, 0.01, 3.0], "position": [0.3, -0.22, 0.1]}
+    status = among(rig, wall).finish()
+    assert (status.state, "blocked by obstacle scenario/0" in status.reason) == ("stalled", True)
+    path = np.array(rig.controller.prediction.path)[:, :3]
+    assert 0.1 < max(norm(path - hand).min() for hand in rig.hands(rig.columns()[2][::10])) < 0.3
+
+
+def test_an_arm_of_no_shape_does_not_pass_over_obstacles():
+    rig = Rig("g1_raise", tip_frame="", self_collision=False)
+    urdf = rig.urdf.replace("package://example-robot-data", "package://not-here")
+    obstacles = Controller(rig.model, rig.settings, urdf).obstacles
+    obstacles.put(0.0, sighting(), {})
+    assert "set `tip_frame`" in obstacles.problem

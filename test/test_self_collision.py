@@ -8,6 +8,7 @@ from rig import Rig
 import stable_motion as sm
 from stable_motion.cli.stress import robot_of
 from stable_motion.control.controller import Controller
+from stable_motion.control.shapes import link_shapes
 from stable_motion.control.surroundings import OfArm
 from stable_motion.control.urdf import resolve
 from stable_motion.files import shipped
@@ -37,6 +38,9 @@ def test_a_goal_that_is_dragged_into_the_body_is_not_followed_there(command):
 
 def test_a_motion_into_the_body_is_refused_unless_that_contact_is_allowed():
     inwards = {"goal": [-0.3, 0.25, -0.1, -0.4, 0.6, -0.3, 0.0], "scale": 0.3, "rate": 100}
+    with pytest.raises(sm.StableMotionError, match="overlaps torso_link"):
+        Rig("g1_raise", **inwards).start()
+    inwards["scale"] = 1.5
     with pytest.raises(sm.StableMotionError, match="is blocked by torso_link"):
         Rig("g1_raise", **inwards).start()
     assert Rig("g1_raise", allowed_contacts=["torso_link"], **inwards).start().finish().run
@@ -118,3 +122,13 @@ def test_missing_meshes_are_refused_by_name_unless_self_collision_is_off():
     with pytest.raises(sm.StableMotionError, match=r"shape of pelvis .*not-here.*`self_collision`"):
         Controller(rig.model, rig.settings, urdf)
     Controller(rig.model, rig.settings.model_copy(update={"self_collision": False}), urdf)
+
+
+def test_a_flat_mesh_beside_the_urdf_has_a_hull(tmp_path):
+    corners = "".join(f"vertex {x} {y} 0\n" for x, y in [(0, 0), (1, 0), (0, 1)])
+    facet = f"facet normal 0 0 1\nouter loop\n{corners}endloop\nendfacet\n"
+    (tmp_path / "logo.stl").write_text(f"solid logo\n{facet}endsolid logo\n")
+    urdf = """<robot name="sign"><link name="logo"><visual><geometry>
+        <mesh filename="logo.stl" scale="2 2 2"/></geometry></visual></link></robot>"""
+    (shape,) = link_shapes(urdf, tmp_path)
+    assert np.allclose(np.ptp(shape.geometry.points(), axis=0), [2.0, 2.0, 0.0], atol=1e-3)

@@ -10,7 +10,7 @@ from stable_motion.sim.violations import velocities
 def switch(rig, model, meanwhile=0.2, **changes):
     proposal = rig.controller.propose(rig.now, {"model": str(model), **changes})
     proposal.check()
-    rig.run(meanwhile).controller.switch()
+    rig.run(meanwhile).controller.switch(rig.now)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_switch_starts_nothing_and_undoes_no_stop():
     proposal = rig.controller.propose(rig.now, {"model": "g1_pour"})
     proposal.check()
     rig.controller.stop()
-    rig.run(0.02).controller.switch()
+    rig.run(0.02).controller.switch(rig.now)
     assert (rig.finish().state, rig.run(1.0).controller.commanding) == ("stopped", False)
     rig.assert_within_limits()
     assert rig.start().finish().model == "g1_pour"
@@ -79,3 +79,27 @@ def test_nothing_starts_while_a_model_is_being_checked():
     rig.controller.propose(rig.now, {"model": "g1_pour"})
     with pytest.raises(sm.StableMotionError, match="still being checked"):
         rig.start()
+
+
+def test_a_goal_that_comes_during_the_check_is_the_new_models():
+    rig, goal = Rig().start().run(2.0), (0.3, -0.15, 0.15)
+    proposal = rig.controller.propose(rig.now, {"model": "g1_pour"})
+    rig.controller.change(rig.now, {"goal": goal})
+    proposal.check()
+    rig.run(0.1).controller.switch(rig.now)
+    assert (rig.finish().state, rig.controller.status.model) == ("reached", "g1_pour")
+    assert np.allclose(rig.robot.hand().translation, goal, atol=0.003)
+
+
+@pytest.mark.parametrize("change", ["model while braking", "model", "goal", "the same goal"])
+def test_reached_is_never_said_of_a_model_or_goal_that_has_not_run(change):
+    rig = Rig(rate=100).start().run(1.0)
+    while rig.controller.steering:
+        rig.tick()
+    if change != "model while braking":
+        assert rig.finish().state == "reached"
+    if "model" in change:
+        switch(rig, "g1_pour", meanwhile=0.0)
+    else:
+        rig.controller.set_goal_pose(rig.now, "pelvis", rig.model.goal + 0.02 * (change == "goal"))
+    assert rig.finish().state == ("reached" if change == "the same goal" else "ready")

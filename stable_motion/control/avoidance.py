@@ -14,7 +14,7 @@ from stable_motion.control.kinematics import Arm
 from stable_motion.control.limits import stoppable
 from stable_motion.control.obstacles import Obstacles
 from stable_motion.control.settings import Settings
-from stable_motion.control.surroundings import Contact, OfArm, OfHand
+from stable_motion.control.surroundings import Contact, overlap, surroundings_of
 
 PERIOD = 0.02  # s between looks
 _GAIN = 5.0  # 1/s: how fast the last of the room is closed
@@ -33,7 +33,7 @@ class Avoidance:
         self, drive: Drive, arm: Arm | None, settings: Settings, obstacles: Obstacles | None = None
     ) -> None:
         self._drive, self._arm, self._settings, self._obstacles = drive, arm, settings, obstacles
-        self._surroundings = OfArm(arm, settings) if arm else OfHand(settings)
+        self._surroundings = surroundings_of(arm, settings)
         self._ik = DifferentialIK(arm.lower, arm.upper) if arm else None
         # Several contacts may have to brake at once, and the elbow can be faster than the hand.
         self._braking, speed = drive.hand_acceleration / 3.0, 1.3 * settings.max_linear_speed
@@ -41,6 +41,11 @@ class Avoidance:
         self._contacts: list[Contact] = []
         self.detour = Detour(drive, self._surroundings)
         self.covered = ""
+
+    @property
+    def overlap(self) -> str:
+        """With an obstacle. A push may bend the arm into its own hulls, and it comes back."""
+        return overlap([contact for contact in self._contacts if contact.obstacle])
 
     @property
     def waits(self) -> bool:
@@ -89,7 +94,7 @@ class Avoidance:
         """The speed at which an obstacle comes nearer, and by how much it has since it was seen."""
         if contact.obstacle is None or self._obstacles is None:
             return 0.0, 0.0
-        speed = max(0.0, float(contact.obstacle.velocity.dot(contact.normal)))
+        speed = contact.approach
         return speed, speed * max(0.0, self._obstacles.now - contact.obstacle.seen)
 
     def _passable(self, state: Any) -> list[Contact]:

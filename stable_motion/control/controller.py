@@ -10,6 +10,7 @@ import pinocchio as pin
 
 from stable_motion.arrays import Array
 from stable_motion.control.assembly import build_arm
+from stable_motion.control.body import body_of
 from stable_motion.control.drive import Drive
 from stable_motion.control.drives import make_drive
 from stable_motion.control.goals import joint_goal, pose_goal
@@ -20,6 +21,7 @@ from stable_motion.control.preview import Prediction
 from stable_motion.control.run import Run, State
 from stable_motion.control.sensing import JointSensor, PoseSensor
 from stable_motion.control.settings import Settings
+from stable_motion.control.surroundings import overlap, surroundings_of
 from stable_motion.control.switch import Switch
 from stable_motion.control.task import Task
 from stable_motion.control.tree import Frames, Tree
@@ -66,10 +68,12 @@ class Controller:
             self.sensor = PoseSensor(settings, self.frames)
         self.mission = Mission(model, settings, arm, self.frames, self.sensor)
         self.drive = make_drive(self.task, arm, settings)
-        self.obstacles = Obstacles(self.frames)
+        self.obstacles = Obstacles(self.frames, not arm or bool(body_of(arm, settings).moving))
         self.state: State = "waiting"
         self._reason = self.sensor.problem(0.0)
         self._autostart = settings.autostart
+        blind = arm and settings.self_collision and len(body_of(arm, settings).shapes) < 2
+        self._caveat = "the URDF has no shapes to keep the arm clear of itself" if blind else ""
         self._to_tip = parse_pose(settings.tool, "tool").inverse()
         self._run: Run | None = None
         self._runs = 0
@@ -127,6 +131,13 @@ class Controller:
         self._track(now)
         if problem := self._problem(now):
             raise StableMotionError(f"Cannot start: {problem}.")
+        surroundings = surroundings_of(self.arm, self.settings)
+        near = surroundings.look(self.sensor.value, list(self.obstacles.known.values()), 0.0)
+        if found := overlap(near):
+            raise StableMotionError(
+                f"Cannot start: {found}. Move the arm clear, or mend the obstacle, the URDF or "
+                "`allowed_contacts`."
+            )
         self.mission.prepare(now)
         self._new_drive()
         self._autostart, self._checked_at, self._armed_at = False, self._snapshot(), None
@@ -144,11 +155,12 @@ class Controller:
     def set_goal_pose(self, now: float, frame: str, pose: Array) -> None:
         """Move the goal of this run and later ones to a pose of the tool."""
         task, frames, joints = self.task, self.frames, self.sensor.joints(now)
-        self._set_goal(now, lambda: pose_goal(task, self.settings, frames, joints, frame, pose))
+        settings = self.mission.coming
+        self._set_goal(now, lambda: pose_goal(task, settings, frames, joints, frame, pose))
 
     def set_goal_joints(self, names: Sequence[str], positions: Sequence[float]) -> None:
-        task = self.task
-        self._set_goal(self._tracked, lambda: joint_goal(task, self.settings, names, positions))
+        task, unused_time = self.task, 0.0  # a joint goal has no frame to look up
+        self._set_goal(unused_time, lambda: joint_goal(task, self.settings, names, positions))
 
     def change(self, now: float, changes: Mapping[str, Any]) -> None:
         """Take a new `goal` or `goal_frame` at once, and a `seed` or `route` for the next run."""
@@ -157,15 +169,16 @@ class Controller:
         aim = self.drive.glide.aim
         if self._run and self._running and aim.tolerances(aim.error(self.task.goal)) > _MOVED:
             self._run.goal_moved()
+        self._check_arrival()
 
     def propose(self, now: float, changes: Mapping[str, Any]) -> Switch:
         """Begin to change `model`. Call the result's `check`, on any thread, and then `switch`."""
         return self.mission.propose(now, changes, self._under_way)
 
-    def switch(self) -> None:
+    def switch(self, now: float) -> None:
         """Take the model that was proposed. A refusal raises, and leaves the old one running."""
         try:
-            goes_on = self.mission.switch(self._under_way)
+            goes_on = self.mission.switch(now, self.drive if self._under_way else None)
         except StableMotionError as refusal:
             self._refusals["model"] = f"model refused: {refusal}"
             raise
@@ -175,6 +188,7 @@ class Controller:
         elif goes_on:
             self._new_drive()
         self._runs += goes_on
+        self._check_arrival()
 
     def tick(self, now: float) -> Array | None:
         """The command to send now, if any: joint values, or the tip's pose or twist."""
@@ -189,6 +203,7 @@ class Controller:
         # Trouble shows at once; the other endings when the command is at rest.
         if run.ending and (run.over or run.ending[0] in ("fault", "stalled")):
             self.state, self._reason = run.ending
+            self._check_arrival()
         return self._command()
 
     def _set_goal(self, now: float, read: Callable[[], list[float]]) -> None:
@@ -206,6 +221,14 @@ class Controller:
     def _running(self) -> Drive | None:
         """The drive, for as long as a goal can still move it."""
         return self.drive if self.state == "running" and self.task is self.drive.task else None
+
+    def _check_arrival(self) -> None:
+        """`reached` speaks of the model and goal in force, so it ends when they change."""
+        task, ran = self.task, self.drive.task
+        if self.state == "reached" and (
+            task.model is not ran.model or task.tolerances(task.error(ran.goal)) > 2.0 * _MOVED
+        ):
+            self.state, self._reason = "ready", ""
 
     def _new_drive(self) -> None:
         last, self.drive = self.drive, make_drive(self.task, self.arm, self.settings)
@@ -232,7 +255,9 @@ class Controller:
         if self.state in ("waiting", "ready"):
             problem = self._problem(now)
             self.state = "waiting" if problem else "ready"
-            self._reason = problem or self.sensor.assumption()
+            self._reason = problem or "; ".join(
+                filter(None, [self.sensor.assumption(), self._caveat])
+            )
         if self._autostart and self.state == "ready":
             try:
                 self.start(now)

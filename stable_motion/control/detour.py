@@ -18,6 +18,8 @@ _MEMORY = 0.6  # s for which a way round is kept once nothing is in the way
 _STUCK = 0.7  # s without moving by `_MOVED`, after which another side is tried
 _MOVED = 0.01  # m
 _LONGEST = 0.15  # m beyond the expected way, likewise
+_FARTHEST = 0.25  # m from where the arm was first blocked, likewise
+_TRIES = 5
 _SIDES = np.linspace(0.0, math.tau, 16, endpoint=False)
 
 
@@ -26,7 +28,8 @@ class Detour:
 
     So the blocked point is sent along the surface, turning about one axis until the flow leads
     away: a circular field, which has no such resting place. If that gets nowhere, as when a joint
-    limit or the body is in the way, another side is tried.
+    limit or the body is in the way, another side is tried. Nobody has seen this motion before,
+    so it is bounded: in the number of sides, and in the distance from where the arm was blocked.
 
     Attributes:
         around: The obstacle that is being passed, in words.
@@ -37,8 +40,8 @@ class Detour:
         self.around = ""
         self._axis: Array | None = None
         self._tried: list[Array] = []
-        self._free = self._still = self._left = 0.0
-        self._anchor = np.zeros(3)
+        self._free = self._clear = self._still = self._left = 0.0
+        self._anchor = self._origin = np.zeros(3)
 
     def update(
         self, contacts: Sequence[Contact], in_task: Callable[[Array], Array], dt: float
@@ -47,10 +50,11 @@ class Detour:
         drive.sidestep, self._free = None, self._free + dt
         if self._free > _MEMORY:
             self._axis, self.around = None, ""
-        if self._free > 5.0 * _MEMORY:
-            self._tried = []
         contacts = [contact for contact in contacts if contact.room < _NEAR]
-        if not contacts:
+        self._clear = (self._clear + dt) * (not contacts)
+        if self._clear > 5.0 * _MEMORY:
+            self._tried = []
+        if not contacts or len(self._tried) > _TRIES:
             return
         approach = -in_task(self._surroundings.rows(contacts)).dot(drive.flow)
         urgency = approach - 5.0 * np.maximum([contact.room for contact in contacts], 0.0)
@@ -63,10 +67,15 @@ class Detour:
         self._free, self.around = 0.0, contact.other
         jacobian = in_task(self._surroundings.jacobian(contact))
         wanted = jacobian.dot(drive.flow)
+        if not self._tried:
+            self._origin = self._where()
         if self._axis is None or self._is_stuck(dt):
             self._axis = self._choose(contact, wanted)
         side = pin.skew(self._axis).dot(contact.normal)
         side /= max(float(norm(side)), 0.3)
+        away = self._where() - self._origin
+        if norm(away) > _FARTHEST and side.dot(away) > 0.0:
+            return  # it comes to stand, and is then stuck
         row = side.dot(jacobian)
         if isinstance(drive.task, CartesianTask):
             row = motion = np.append(side, np.zeros(3))

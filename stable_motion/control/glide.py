@@ -13,6 +13,7 @@ from stable_motion.control.task import APPROACH, Task
 _SHARE = 0.6  # of the speed limits; the rest is for the motion itself
 _QUICKEST = 0.04  # s: the least time constant, which smooths a sensor's noise
 _LEAD = 0.025  # s, beyond the lag of waiting for each goal; more would overshoot a sudden stop
+_SLOWEST = 0.1  # s: a stream with longer intervals is led no further
 _SPACING = 0.025  # s, at least, over which a stream's velocity is taken
 _STREAM = 0.25  # s: goals that are farther apart are single ones
 _OVERDUE = 1.4  # intervals, after which a stream has ceased
@@ -83,6 +84,6 @@ class Glide:
         if agreement <= 0.0:
             return aim
         self._pace = max(self._pace, agreement * float(norm(now)))
-        ahead, lead = copy(second), _LEAD + 1.1 * self._interval
+        ahead, lead = copy(second), _LEAD + 1.1 * min(self._interval, _SLOWEST)
         ahead.shift(aim, 1.0 + agreement * lead / (self._time - late))
         return ahead

@@ -100,6 +100,8 @@ class Arm:
                 pin.Frame(name, link.parentJoint, 0, link.placement * offset, pin.OP_FRAME)
             )
 
+        for name in tree.links.keys() & tree.joints.keys():  # Pinocchio cannot reduce with both
+            full.frames[tree.links[name]].name = f"<link {name}>"
         add("<base>", self.base_frame, pin.SE3.Identity())
         add("<tool>", settings.tip_frame or self.base_frame, parse_pose(settings.tool, "tool"))
         kept = {name: joint for name, joint in tree.joints.items() if joint.leader in leaders}

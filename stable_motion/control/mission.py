@@ -36,19 +36,27 @@ class Mission:
         self.prediction = Prediction()
         self._arm, self._frames, self._sensor = arm, frames, sensor
         self._switch: Switch | None = None  # while it is being checked
+        self._later: Settings | None = None  # its settings, if they were changed meanwhile
+
+    @property
+    def coming(self) -> Settings:
+        """The settings that a change builds on."""
+        return self._later or (self._switch.settings if self._switch else self.settings)
 
     def prepare(self, now: float) -> None:
         """Try the motion from where the arm is, and make its task."""
-        self.check_settled()
+        self._check_settled()
         model, settings = self.task.model, self._placed(now, self.settings)
         prediction = preview(model, self._sensor.value, self._arm, settings)
         self._take(place(model, settings, self._arm), prediction)
 
     def change(self, now: float, changes: Mapping[str, Any], drive: Drive | None) -> None:
         """Take a goal at once, and a `seed` or `route` for the next run. `{}` follows a frame."""
+        if changes and self._switch:  # what comes after a model is meant for it
+            self._later = self.coming.model_copy(update=changes)
+            return
         settings = self.settings.model_copy(update=changes) if changes else self.settings
         if set(changes) - {"goal"}:
-            self.check_settled()
             build_task(self.task.model, settings, self._arm)
         aim = self.task.with_goal(self._placed(now, settings).goal)
         if drive and drive.task is self.task:
@@ -63,27 +71,30 @@ class Mission:
         self.settings = settings
 
     def propose(self, now: float, changes: Mapping[str, Any], moving: bool) -> Switch:
-        self.check_settled()
+        self._check_settled()
         settings = self.settings.model_copy(update=CLEARED | dict(changes))
         placed = self._placed(now, settings) if moving else None
         self._switch = Switch(settings, placed, self._arm and self._arm.spare(), self._sensor.value)
         return self._switch
 
-    def switch(self, moving: bool) -> bool:
+    def switch(self, now: float, drive: Drive | None) -> bool:
         """Take the model that was proposed. Returns whether the motion is to go on with it."""
-        switch, self._switch = self._switch, None
+        switch, settings = self._switch, self.coming
         assert switch
-        task = switch.result(self._arm)
-        if moving and switch.prediction:
+        self._switch = self._later = None
+        task = build_task(switch.result(), settings, self._arm)
+        if drive and switch.prediction:
             if Policy in (type(task.model), type(self.task.model)):
                 raise StableMotionError("A run cannot switch to or from a policy; stop it first.")
+            task.set_goal(self._placed(now, settings).goal)
             task.begin(self._at(task))
+            check_goal(drive, task, settings)
             check_box(task, self._at(task))  # the arm has gone on meanwhile
             self._take(task, switch.prediction)
-        self.task, self.settings = task, switch.settings
-        return moving and bool(switch.prediction)
+        self.task, self.settings = task, settings
+        return bool(drive and switch.prediction)
 
-    def check_settled(self) -> None:
+    def _check_settled(self) -> None:
         if self._switch:
             raise StableMotionError(
                 f"The model {self._switch.settings.model} is still being checked. Try again when "

@@ -10,7 +10,7 @@ import numpy as np
 import pinocchio as pin
 
 from stable_motion.arrays import Array, norm
-from stable_motion.control.poses import checked_pose
+from stable_motion.control.poses import checked_pose, pose_difference
 from stable_motion.control.tree import Frames
 from stable_motion.errors import StableMotionError
 
@@ -18,6 +18,8 @@ MAX_OBSTACLES = 200
 _SMOOTHING = 0.08  # s, of a velocity
 _SILENCE = 0.3  # s after which an obstacle is taken to stand still
 _LEAP = 3.0  # m/s: one that seems faster was put elsewhere
+_FLIP = 6.0  # rad/s: or had its axes swapped
+_CARRY_PERIOD = 0.019  # s
 
 
 @dataclass(frozen=True)
@@ -35,20 +37,35 @@ class Sighting:
 
 @dataclass
 class Obstacle:
-    """In the base frame. `seen` is when it was at `pose`."""
+    """In the base frame. `seen` is when it was at `pose`; `twist` is linear, then angular."""
 
     sighting: Sighting
     geometry: Any
     pose: pin.SE3
     seen: float
-    velocity: Array = field(default_factory=lambda: np.zeros(3))
+    twist: Array = field(default_factory=lambda: np.zeros(6))
+    pace: float = 0.0  # the most at which any of its surface may move
 
-    def follows(self, before: "Obstacle") -> None:
-        elapsed = self.seen - before.seen
-        step = self.pose.translation - before.pose.translation
-        if 0.0 <= elapsed < _SILENCE and norm(step) < _LEAP * max(elapsed, 0.02):
-            lag = _SMOOTHING + elapsed
-            self.velocity = (_SMOOTHING * before.velocity + step) / lag
+    def move(self, pose: pin.SE3, now: float) -> None:
+        elapsed, step = now - self.seen, pose_difference(pose, self.pose)
+        self.pose, self.seen = pose, now
+        if not 0.0 <= elapsed < _SILENCE:
+            self.halt()
+            return
+        way, turn = norm(step.reshape(2, 3)).tolist()
+        step[:3] *= way < _LEAP * max(elapsed, 0.02)
+        step[3:] *= turn < _FLIP * max(elapsed, 0.02)
+        self.twist = (_SMOOTHING * self.twist + step) / (_SMOOTHING + elapsed)
+        speed, spin = norm(self.twist.reshape(2, 3)).tolist()
+        self.pace = speed + 0.5 * spin * math.hypot(*self.sighting.size.tolist())
+
+    def halt(self) -> None:
+        self.twist, self.pace = np.zeros(6), 0.0
+
+    def approach(self, point: Array, direction: Array) -> float:
+        """The speed along a direction of the part of it that is at a point; 0 if it recedes."""
+        turning = pin.skew(self.twist[3:]).dot(point - self.pose.translation)
+        return max(0.0, float(direction.dot(self.twist[:3] + turning)))
 
     def extent(self, directions: Array) -> Array:
         """How far it reaches along each of (n, 3) unit vectors."""
@@ -58,59 +75,84 @@ class Obstacle:
 
 
 class Obstacles:
-    """An obstacle that cannot be placed is not ignored: it is a `problem` until it is removed."""
+    """An obstacle that cannot be avoided is not ignored: it is a `problem` until it is removed.
 
-    def __init__(self, frames: Frames) -> None:
-        self._frames = frames
+    None can be if the arm has no known shape, which `avoidable` tells.
+    """
+
+    def __init__(self, frames: Frames, avoidable: bool = True) -> None:
+        self._frames, self._avoidable = frames, avoidable
         self.known: dict[str, Obstacle] = {}
         self._flaws: dict[str, str] = {}
         self._ends: dict[str, float] = {}
-        self.now = 0.0
+        self._gone: dict[str, Obstacle] = {}  # some publishers delete all before they add again
+        self._carried: dict[str, dict[str, pin.SE3]] = {}  # by frame and name, poses in the frame
+        self._crowded = -math.inf  # until when an obstacle that found no room would have stayed
+        self.now = self._carried_at = 0.0
 
     @property
     def problem(self) -> str:
+        if self.now < self._crowded:
+            return f"there are over {MAX_OBSTACLES} obstacles; send DELETEALL, then fewer"
         return next(iter(self._flaws.values()), "")
 
     def put(self, now: float, sighting: Sighting, joints: Mapping[str, float]) -> None:
-        name = sighting.name
+        name, frame, end = sighting.name, sighting.frame, now + (sighting.lifetime or math.inf)
         if name not in self._ends and len(self._ends) >= MAX_OBSTACLES:
-            self._flaws[""] = (
-                f"there are over {MAX_OBSTACLES} obstacles; send DELETEALL, then fewer"
-            )
+            self._crowded = max(self._crowded, end)
             return
-        self._ends[name] = now + (sighting.lifetime or math.inf)
-        self._place(now, sighting, joints)
+        self.remove(name)
+        self._ends[name] = end
+        try:
+            if not self._avoidable:
+                raise StableMotionError("cannot be avoided by an arm of no shape; set `tip_frame`")
+            own, geometry = checked_pose(sighting.pose), _geometry(sighting)
+            pose = self._frames.to_base(frame, own, joints)
+        except StableMotionError as flaw:
+            self._flaws[name] = f"obstacle {name} {flaw}"
+            return
+        obstacle = self._gone.pop(name, None) or Obstacle(sighting, geometry, pose, now)
+        obstacle.sighting, obstacle.geometry, self.known[name] = sighting, geometry, obstacle
+        obstacle.move(pose, now)
+        if self._frames.moves(frame) and (sighting.locked or self._frames.bears_base(frame)):
+            self._carried.setdefault(frame, {})[name] = own
 
     def remove(self, name: str) -> None:
-        for kept in (self.known, self._flaws, self._ends):
-            kept.pop(name, None)
+        if name in self.known:
+            self._gone[name] = self.known[name]
+        kept: list[dict[str, Any]] = [self.known, self._flaws, self._ends, *self._carried.values()]
+        for each in kept:
+            each.pop(name, None)
 
     def clear(self, prefix: str = "") -> None:
-        for name in [name for name in (*self._ends, *self._flaws) if name.startswith(prefix)]:
+        self._crowded = -math.inf
+        for name in [name for name in self._ends if name.startswith(prefix)]:
             self.remove(name)
 
     def update(self, now: float, joints: Mapping[str, float]) -> None:
         self.now = now
         for name in [name for name, end in self._ends.items() if end < now]:
             self.remove(name)
-        for obstacle in list(self.known.values()):
-            if obstacle.sighting.locked and obstacle.sighting.frame != self._frames.base:
-                self._place(now, obstacle.sighting, joints)
-            elif not 0.0 <= now - obstacle.seen < _SILENCE:
-                obstacle.velocity = np.zeros(3)
+        self._gone = {
+            n: each for n, each in self._gone.items() if 0.0 <= now - each.seen < _SILENCE
+        }
+        if not 0.0 <= now - self._carried_at < _CARRY_PERIOD:
+            self._carried_at = now
+            for frame, poses in self._carried.items():
+                self._carry(frame, poses, joints)
+        for obstacle in self.known.values():
+            if obstacle.pace and not 0.0 <= now - obstacle.seen < _SILENCE:
+                obstacle.halt()
 
-    def _place(self, now: float, sighting: Sighting, joints: Mapping[str, float]) -> None:
-        name = sighting.name
+    def _carry(self, frame: str, poses: dict[str, pin.SE3], joints: Mapping[str, float]) -> None:
         try:
-            pose = self._frames.to_base(sighting.frame, checked_pose(sighting.pose), joints)
-            obstacle = Obstacle(sighting, _geometry(sighting), pose, now)
+            placement = self._frames.to_base(frame, pin.SE3.Identity(), joints)
         except StableMotionError as flaw:
-            self._flaws[name] = f"obstacle {name} {flaw}"
+            self._flaws |= {name: f"obstacle {name} {flaw}" for name in poses}
             return
-        if name in self.known:
-            obstacle.follows(self.known[name])
-        self.known[name] = obstacle
-        self._flaws.pop(name, None)
+        for name, pose in poses.items():
+            self.known[name].move(placement * pose, self.now)
+            self._flaws.pop(name, None)
 
 
 def _geometry(sighting: Sighting) -> Any:

@@ -161,6 +161,8 @@ class Run:
         self._covered = (self._covered + dt) * self._avoidance.waits
         if self._covered > _COVERED:
             self.end("stalled", f"{self._avoidance.covered} covers the goal")
+        if overlap := self._avoidance.overlap:
+            self.end("stalled", overlap)
         if verdict := verdict or lost:
             state, reason = verdict
             touching = self._avoidance.blocker

@@ -14,6 +14,8 @@ from stable_motion.arrays import Array
 from stable_motion.control.urdf import resolve
 from stable_motion.errors import StableMotionError
 
+_FLAT = 1e-5  # m
+
 
 @dataclass(frozen=True, eq=False)
 class Shape:
@@ -44,7 +46,7 @@ def link_shapes(urdf: str, folder: Path) -> tuple[Shape, ...]:
                     for form in part.findall("geometry/*")
                 ]
             except (StableMotionError, ValueError, KeyError, RuntimeError) as error:
-                cause = str(error).strip().splitlines()[-1].rstrip(".")
+                cause = " ".join(str(error).split("message:")[-1].split()).rstrip(".")
                 raise StableMotionError(f"The shape of {name} cannot be read: {cause}.") from None
     return tuple(shapes)
 
@@ -55,8 +57,15 @@ def _geometry(form: Element, folder: Path) -> Any:
         if not path.is_file():
             raise StableMotionError(f"there is no file {path}")
         mesh = coal.MeshLoader().load(str(path), _vector(form, "scale", "1 1 1"))
-        mesh.buildConvexHull(False, "Qt")
-        return mesh.convex
+        points = np.reshape(mesh.vertices(), (-1, 3))
+        if not len(points):
+            raise StableMotionError(f"{path} has no triangles")
+        if np.linalg.eigvalsh(np.cov(points.T))[0] > _FLAT**2:
+            mesh.buildConvexHull(False, "Qt")
+            return mesh.convex
+        corners = coal.StdVec_Vec3s()  # coal crashes on a flat hull, so this one is thickened
+        corners.extend(list((points[:, None] + 5.0 * _FLAT * np.eye(4, 3)).reshape(-1, 3)))
+        return coal.Convex.convexHull(corners, False, "Qt")
     if form.tag == "box":
         return coal.Box(_vector(form, "size", ""))
     radius = float(form.attrib["radius"])

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import coal
@@ -16,7 +17,8 @@ from stable_motion.control.obstacles import Obstacle
 from stable_motion.control.settings import Settings
 from stable_motion.control.shapes import Shape
 
-_MOST_CONTACTS = 24  # with obstacles
+_MOST_CONTACTS = 32  # with obstacles
+_OVERLAP = 0.01  # m
 _FORESIGHT = 0.5  # s of an obstacle's motion
 
 
@@ -26,6 +28,7 @@ class Contact:
 
     link: str
     other: str  # a link, or an obstacle in words
+    distance: float
     room: float  # the distance, less the clearance
     witness: list[float]  # the direction in which `link` gets away, then its nearest point
     moved_by: Array  # the coordinates that move `link` against the other: 1, -1 or 0
@@ -38,6 +41,13 @@ class Contact:
     @property
     def point(self) -> Array:
         return np.array(self.witness[3:])
+
+    @property
+    def approach(self) -> float:
+        """The speed at which an obstacle comes nearer by itself."""
+        if self.obstacle is None or not self.obstacle.pace:
+            return 0.0
+        return self.obstacle.approach(self.point, self.normal)
 
 
 class Surroundings(ABC):
@@ -100,26 +110,29 @@ class Surroundings(ABC):
         centres, radii = self.balls(poses)
         frames = np.array([obstacle.pose.homogeneous for obstacle in obstacles])
         halves = 0.5 * np.array([obstacle.sighting.size for obstacle in obstacles])
-        zones = zone + _FORESIGHT * norm(np.array([obstacle.velocity for obstacle in obstacles]))
+        ahead = _FORESIGHT * np.array([obstacle.pace for obstacle in obstacles])
         # No shape is nearer to an obstacle than its ball is to that one's box.
         local = (centres - frames[:, None, :3, 3]) @ frames[:, :3, :3]
-        least = norm(np.maximum(np.abs(local) - halves[:, None], 0.0)) - radii - self._clearance
-        found: list[Contact] = []
-        for index in np.argsort(least, axis=None)[: np.count_nonzero(least < zones.max())].tolist():
+        least = norm(np.maximum(np.abs(local) - halves[:, None], 0.0)) - radii
+        least -= self._clearance + ahead[:, None]
+        found: list[tuple[float, Contact]] = []  # each with the room that it will soon have
+        for index in np.argsort(least, axis=None)[: np.count_nonzero(least < zone)].tolist():
             which, shape = divmod(index, len(radii))
-            if len(found) >= _MOST_CONTACTS:
-                found.sort(key=lambda contact: contact.room)
+            if len(found) > _MOST_CONTACTS:
+                found.sort(key=itemgetter(0))
                 del found[_MOST_CONTACTS:]
-                if least[which, shape] > found[-1].room:
-                    break
+                zone = found[-1][0]
+            if least[which, shape] > zone:
+                break
             obstacle, own = obstacles[which], self._shapes[shape]
-            room = self._gauge(obstacle.geometry, obstacle.pose, own.geometry, poses[shape])
-            if (room := room - self._clearance) < zones[which]:
-                name, witness = f"obstacle {obstacle.sighting.name}", self._gauge.witness()
-                found.append(
-                    Contact(own.link, name, room, witness, self._moved_by[shape], obstacle)
-                )
-        return found
+            distance = self._gauge(obstacle.geometry, obstacle.pose, own.geometry, poses[shape])
+            room = distance - self._clearance
+            if room - ahead[which] < zone:
+                name, moved_by = f"obstacle {obstacle.sighting.name}", self._moved_by[shape]
+                witness = self._gauge.witness()
+                contact = Contact(own.link, name, distance, room, witness, moved_by, obstacle)
+                found.append((room - _FORESIGHT * contact.approach, contact))
+        return [contact for _, contact in found]
 
 
 class OfHand(Surroundings):
@@ -174,6 +187,20 @@ class OfArm(Surroundings):
             if room < zone:
                 moved_by = body.carried[b] - body.carried[a]
                 contacts.append(
-                    Contact(second.link, first.link, room, self._gauge.witness(), moved_by)
+                    Contact(
+                        second.link, first.link, distance, room, self._gauge.witness(), moved_by
+                    )
                 )
         return contacts
+
+
+def surroundings_of(arm: Arm | None, settings: Settings) -> Surroundings:
+    return OfArm(arm, settings) if arm else OfHand(settings)
+
+
+def overlap(contacts: Sequence[Contact]) -> str:
+    """The deepest, if it is too deep to tell which way is out, or to be only a hull's doing."""
+    deepest = min(contacts, key=lambda contact: contact.distance, default=None)
+    if deepest is None or deepest.distance > -_OVERLAP:
+        return ""
+    return f"{deepest.link} overlaps {deepest.other} by {-1000 * deepest.distance:.0f} mm"

@@ -5,10 +5,8 @@ from typing import Any
 
 from stable_motion.control.assembly import build_task
 from stable_motion.control.kinematics import Arm
-from stable_motion.control.placing import place
 from stable_motion.control.preview import Prediction, preview
 from stable_motion.control.settings import Settings
-from stable_motion.control.task import Task
 from stable_motion.errors import StableMotionError
 from stable_motion.loading import load
 from stable_motion.model import Model
@@ -38,7 +36,7 @@ class Switch:
         except StableMotionError as refusal:
             self._outcome = str(refusal)
 
-    def result(self, arm: Arm | None) -> Task:
+    def result(self) -> Model:
         if isinstance(self._outcome, str):
             raise StableMotionError(self._outcome)
-        return place(self._outcome, self.placed or self.settings, arm)
+        return self._outcome

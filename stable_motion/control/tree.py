@@ -146,6 +146,16 @@ class Frames:
         self._fixed: dict[str, pin.SE3] = {}
         self._moved_by: dict[str, list[str]] = {}
 
+    def moves(self, frame: str) -> bool:
+        """Whether a frame that `to_base` has taken moves against the base."""
+        return bool(self._moved_by.get(frame))
+
+    def bears_base(self, frame: str) -> bool:
+        """Whether it is nearer the root, so that it is the base that moves."""
+        tree = self.tree
+        assert tree
+        return len(tree.between(tree.root, frame)) < len(tree.between(tree.root, self.base))
+
     def to_base(self, frame: str, pose: pin.SE3, positions: Mapping[str, float]) -> pin.SE3:
         """`positions` are those of the joints that are known. An error continues a sentence."""
         if frame == self.base:

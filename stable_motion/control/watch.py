@@ -48,7 +48,7 @@ class Watch:
         self._goal_still += dt
         if task.goal is not self._goal:
             self._drift = self._drift + share * (task.error(self._goal) - self._drift)
-            if task.tolerances(self._drift) > 1.0:
+            if task.tolerances(self._drift) > 1.0 + 1.5 * self._noise:
                 self.goal_moved()
         error = task.error(measured)
         if self._error is not None:

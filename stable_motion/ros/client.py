@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from numbers import Real
 from types import TracebackType
 from typing import Any
 
@@ -18,7 +19,7 @@ from stable_motion.errors import StableMotionError
 from stable_motion.files import PathLike, as_path
 from stable_motion.ros.node import LATCHED, prefer_udp
 
-_ENDINGS = ("reached", "stopped", "stalled", "fault")
+_FAILURES = ("stopped", "stalled", "fault")
 _SILENCE = 5.0  # s without a status, which comes four times a second
 _STOPPING = 3.0  # s
 
@@ -60,6 +61,8 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        if not self._context.ok():
+            return
         self._executor.shutdown()
         self._node.destroy_node()
         self._context.try_shutdown()
@@ -77,12 +80,16 @@ class Client:
         `goal` is as the parameter, and by default as taught. Any other ending raises with its
         reason. So does `timeout`, in seconds on the wall clock; it and Ctrl-C stop the arm.
         """
+        if not self._context.ok():
+            raise StableMotionError("This client is closed; make another.")
+        if not (isinstance(timeout, Real) and timeout > 0.0):
+            raise StableMotionError(f"`timeout` is {timeout!r}; give seconds above 0, or math.inf.")
         path, deadline = as_path(model), time.monotonic() + timeout
         values = [] if goal is None else as_array(goal, "`goal`").ravel().tolist()
         parameters = [
             Parameter("model", value=str(path.resolve() if path.is_file() else path)),
             Parameter("goal", Parameter.Type.DOUBLE_ARRAY, values),
-            Parameter("goal_frame", value=goal_frame),
+            Parameter("goal_frame", value=goal_frame or ""),
         ]
         try:
             self._halt(deadline)
@@ -107,12 +114,12 @@ class Client:
         self._until(lambda: int(self._status.get("run", 0)) >= run and self._over(run), deadline)
         if int(self._status["run"]) != run:
             raise StableMotionError(f"Another run took the place of {model}.")
-        if self._status["state"] != "reached":
+        if self._status["state"] in _FAILURES:
             raise StableMotionError(f"{model} ended as {self._described()}")
-        return self._status
+        return self._status | {"state": "reached"}  # a newer goal may have made it `ready` since
 
     def _over(self, run: int) -> bool:
-        return int(self._status["run"]) > run or self._status["state"] in _ENDINGS
+        return int(self._status["run"]) > run or self._status["state"] != "running"
 
     def _halt(self, deadline: float) -> None:
         """A fault shows while the arm still brakes, so ask until it is at rest."""

@@ -166,8 +166,7 @@ class MotionGenerator(ConfiguredNode[Settings]):
 
     def _change(self, given: dict[str, Any]) -> None:
         """While commands are due, another thread checks a model, and the status tells."""
-        unset = {name: getattr(Settings(), name) for name, value in given.items() if value is None}
-        settings = Settings.parse(self.settings.model_dump() | given | unset, "Bad parameter")
+        settings = Settings.parse(self.settings.model_dump() | given, "Bad parameter")
         changes = {name: getattr(settings, name) for name in given if name != "speed"}
         controller = self._controller
         if controller is None:
@@ -182,7 +181,7 @@ class MotionGenerator(ConfiguredNode[Settings]):
                 self._checking.start()
             else:
                 switch.check()
-                controller.switch()
+                controller.switch(self.seconds())
         elif changes:
             controller.change(self.seconds(), changes)
         self.settings = settings
@@ -193,7 +192,7 @@ class MotionGenerator(ConfiguredNode[Settings]):
         if self._controller and self._checking and not self._checking.is_alive():
             self._checking = None
             with suppress(StableMotionError):  # the status has the reason
-                self._controller.switch()
+                self._controller.switch(self.seconds())
             self._report()
 
     def _show_parameters(self, controller: Controller) -> None:

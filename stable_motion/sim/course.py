@@ -43,6 +43,7 @@ def run_course(loop: Loop, seed: int, index: int) -> Episode:
         referee.pose(loop.robot.reported_state()[0])
         if not referee.touching() and (obstacles := _draw(loop, referee, random, covered)):
             break
+        refused += 1
     else:
         raise StableMotionError(
             "No obstacle fits between the arm's starts and its goal; the motion is too short."
