@@ -37,13 +37,17 @@ def test_a_goal_that_is_dragged_into_the_body_is_not_followed_there(command):
 
 
 def test_a_motion_into_the_body_is_refused_unless_that_contact_is_allowed():
-    inwards = {"goal": [-0.3, 0.25, -0.1, -0.4, 0.6, -0.3, 0.0], "scale": 0.3, "rate": 100}
-    with pytest.raises(sm.StableMotionError, match="overlaps torso_link"):
-        Rig("g1_raise", **inwards).start()
-    inwards["scale"] = 1.5
-    with pytest.raises(sm.StableMotionError, match="is blocked by torso_link"):
-        Rig("g1_raise", **inwards).start()
-    assert Rig("g1_raise", allowed_contacts=["torso_link"], **inwards).start().finish().run
+    def start(roll, **parameters):
+        rig = Rig("g1_raise", goal=[-0.7, 0.3, -0.1, -0.4, 0.6, -0.3, 0.0], rate=100, **parameters)
+        rig.robot.arm.reset(
+            rig.controller.task.from_model(rig.model.starts[0]) - roll * np.eye(7)[1]
+        )
+        return rig.start()
+
+    for roll, message in [(0.0, "overlaps"), (0.9, "is blocked by")]:
+        with pytest.raises(sm.StableMotionError, match=f"{message} (torso|logo)_link"):
+            start(roll)
+    assert start(0.9, allowed_contacts=["torso_link", "logo_link"]).finish().state == "reached"
     with pytest.raises(sm.StableMotionError, match="Unknown link 'belly'"):
         Rig("g1_raise", allowed_contacts=["torso_link:belly"])
 

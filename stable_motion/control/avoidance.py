@@ -76,7 +76,7 @@ class Avoidance:
         self.covered = ""
         if not contacts:
             drive.barrier = None
-            self.detour.update([], self._in_task, dt)
+            self.detour.update([], [], self._in_task, dt)
             return
         self._rows = rows = self._surroundings.rows(contacts)
         if self._arm and not self._settings.commands_joints:
@@ -88,7 +88,7 @@ class Avoidance:
         least = stoppable(np.array([-room, room]), braking, max(dt, PERIOD), _GAIN)[0]
         least = np.minimum(least, _RETREAT * self._settings.max_linear_speed) + closing
         drive.barrier = Barrier(rows, np.minimum(least, 0.7 * np.abs(rows).dot(drive.speeds)))
-        self.detour.update(self._passable(state), self._in_task, dt)
+        self.detour.update(self._passable(state), obstacles, self._in_task, dt)
 
     def _closing(self, contact: Contact) -> tuple[float, float]:
         """The speed at which an obstacle comes nearer, and by how much it has since it was seen."""

@@ -10,6 +10,7 @@ from stable_motion.arrays import Array, norm
 from stable_motion.control.cartesian_task import CartesianTask
 from stable_motion.control.constraints import Sidestep
 from stable_motion.control.drive import Drive
+from stable_motion.control.obstacles import Obstacle
 from stable_motion.control.surroundings import Contact, Surroundings
 
 _NEAR = 0.03  # m of room, within which a contact is followed
@@ -17,9 +18,10 @@ _BLOCKED = 0.8  # of the flow; an arm that manages more is sliding past by itsel
 _MEMORY = 0.6  # s for which a way round is kept once nothing is in the way
 _STUCK = 0.7  # s without moving by `_MOVED`, after which another side is tried
 _MOVED = 0.01  # m
-_LONGEST = 0.15  # m beyond the expected way, likewise
+_LONGEST = 0.25  # m beyond the expected way, likewise
 _FARTHEST = 0.25  # m from where the arm was first blocked, likewise
-_TRIES = 5
+_TRIES = 6
+_GAP = 0.1  # m that a way round should leave beside other obstacles
 _SIDES = np.linspace(0.0, math.tau, 16, endpoint=False)
 
 
@@ -39,14 +41,19 @@ class Detour:
         self._drive, self._surroundings = drive, surroundings
         self.around = ""
         self._axis: Array | None = None
+        self._nearest = math.inf  # to the goal, on this side
         self._tried: list[Array] = []
         self._free = self._clear = self._still = self._left = 0.0
         self._anchor = self._origin = np.zeros(3)
 
     def update(
-        self, contacts: Sequence[Contact], in_task: Callable[[Array], Array], dt: float
+        self,
+        contacts: Sequence[Contact],
+        others: Sequence[Obstacle],
+        in_task: Callable[[Array], Array],
+        dt: float,
     ) -> None:
-        drive = self._drive
+        drive, self._others = self._drive, others
         drive.sidestep, self._free = None, self._free + dt
         if self._free > _MEMORY:
             self._axis, self.around = None, ""
@@ -96,6 +103,8 @@ class Detour:
         self._still += dt
         if (moved := float(norm(self._where() - self._anchor))) > _MOVED:
             self._anchor, self._still, self._left = self._where(), 0.0, self._left - moved
+        if (way := self._way_left()) < self._nearest - _MOVED:  # it is getting somewhere
+            self._nearest, self._left = way, max(self._left, 0.5 * _LONGEST)
         return self._still > _STUCK or self._left < 0.0
 
     def _choose(self, contact: Contact, wanted: Array) -> Array:
@@ -111,6 +120,12 @@ class Detour:
         for tried in self._tried[-3:]:
             cost += np.maximum(sides.dot(tried), 0.0) ** 2
         best = int(cost.argmin())
+        for other in self._others:
+            if other is not contact.obstacle:
+                waypoints = point + (way[:, None] + _NEAR) * sides
+                gaps = norm(waypoints - other.pose.translation) - 0.5 * other.sighting.size.min()
+                cost += np.maximum(_GAP - gaps, 0.0)
+        self._nearest = self._way_left()
         self._tried.append(sides[best])
         self._anchor, self._still, self._left = self._where(), 0.0, 2.0 * way[best] + _LONGEST
         return np.cross(normal, sides[best])
