@@ -1,4 +1,4 @@
-# make demo | gazebo | test | bench | env. Each installs what it needs into .venv.
+# make demo | view | gazebo | test | bench | env. Each installs what it needs into .venv.
 
 PYTHON ?= python3
 BIN := .venv/bin
@@ -19,10 +19,13 @@ RUN_EXTRAS := ros,sim
 endif
 VENV := .venv/.for-$(FLAVOUR)
 
-.PHONY: demo gazebo with-gazebo test bench env
+.PHONY: demo view gazebo with-gazebo test bench env
 
 demo: .venv/.run
 	$(BIN)/stable-motion demo once:=true picture:=out/demo.png $(ARGS)
+
+view: .venv/.view
+	$(BIN)/stable-motion view $(ARGS)
 
 gazebo: with-gazebo
 	$(BIN)/stable-motion demo sim:=gazebo $(if $(filter true,$(gui)),gui:=true,once:=true) picture:=out/gazebo.png $(ARGS)
@@ -63,8 +66,13 @@ with-gazebo: .venv/.run
 		env -u PYTHONPATH -u LD_LIBRARY_PATH "$(INSTALLER)" create --yes --quiet --prefix "$(CURDIR)/.venv/gazebo" \
 			--override-channels --channel conda-forge gz-sim=10 gz-sim-python python=3.11; }
 
-.venv/.test: .venv/.run
-	$(PIP) -e ".[train,test]" $(PINS)
+.venv/.view: .venv/.run
+	@echo "Installing the page, and torch to train on it; this takes a few minutes, once."
+	$(PIP) -e ".[view,train]" $(PINS)
+	touch $@
+
+.venv/.test: .venv/.view
+	$(PIP) -e ".[test]" $(PINS)
 	touch $@
 
 .venv/.bench: .venv/.test

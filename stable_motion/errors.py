@@ -8,6 +8,7 @@ _EXTRAS = {
     "train": ("torch", "onnx", "sklearn"),
     "ros": ("rclpy", "pinocchio"),
     "sim": ("mujoco",),
+    "view": ("viser", "fast_simplification"),
 }
 
 

@@ -51,16 +51,42 @@ def test_a_watchdog_stands_behind_every_velocity_mode(sim, command, source, tmp_
 
 @pytest.mark.parametrize(
     "arguments",
-    [{"domain": "5"}, {"sim": "x"}, {"namespace": "a b"}, {"once": "soon"}, {"gui": "true"}],
+    [
+        {"domain": "5"},
+        {"sim": "x"},
+        {"namespace": "a b"},
+        {"once": "soon"},
+        {"gui": "true"},
+        {"port": "8081"},
+        {"port": "http", "view": "true"},
+        {"port": "70000", "view": "true"},
+        {"control": "yes", "view": "true"},
+    ],
 )
 def test_bad_arguments_are_named(arguments):
     with pytest.raises(sm.StableMotionError, match=next(iter(arguments))):
         plan(arguments, {"ROS_DOMAIN_ID": "5"})
 
 
+@pytest.mark.parametrize(
+    ("arguments", "control"),
+    [
+        ({}, True),
+        ({"control": "false"}, False),
+        ({"sim": "none"}, False),
+        ({"sim": "none", "control": "true"}, True),
+    ],
+)
+def test_the_page_commands_a_real_robot_only_if_asked(arguments, control):
+    planned = plan({"view": "true", "model": "m.onnx"} | arguments, {})
+    (viewer,) = (process for process in planned.processes if process.executable == "viewer")
+    assert f"control:={str(control).lower()}" in viewer.ros_arguments
+    assert "port:=8080" in viewer.ros_arguments
+
+
 def test_every_parameter_is_a_launch_argument_and_documented():
     assert set(Settings.model_fields) - set(ARGUMENTS) == {"robot_description", "watchdog"}
-    manual = (ROOT / "docs/ros.md").read_text()
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("ros", "view"))
     assert [
         name for name in (*Settings.model_fields, *ARGUMENTS) if f"`{name}`" not in manual
     ] == []

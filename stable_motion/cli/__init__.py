@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from stable_motion import StableMotionError, __version__
-from stable_motion.cli import check, demo, plot, record, rollout, stress, train, train_policy
+from stable_motion.cli import check, demo, plot, record, rollout, stress, train, train_policy, view
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (record, train, train_policy, check, rollout, plot, demo, stress):
+    for module in (record, train, train_policy, check, rollout, plot, demo, view, stress):
         name = module.__name__.rpartition(".")[2].replace("_", "-")
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.set_defaults(run=module.run)

@@ -13,14 +13,19 @@ def configure(parser: ArgumentParser) -> None:
         nargs="*",
         metavar="NAME:=VALUE",
         help="launch arguments: sim, robot, model, disturbance, command, namespace, once, picture, "
-        "gui, domain, and motion_generator's parameters, such as goal, tool and speed",
+        "gui, domain, view, port, control, folder, markers, and "
+        "motion_generator's parameters, such as goal, tool and speed",
     )
 
 
 def run(args: Namespace) -> int:
+    return start(assignments(args.arguments))
+
+
+def start(arguments: dict[str, str]) -> int:
     from stable_motion.ros.bringup import plan
     from stable_motion.ros.supervise import supervise
 
-    processes = plan(assignments(args.arguments), os.environ)
+    processes = plan(arguments, os.environ)
     require("ros")
     return supervise(processes)

@@ -16,13 +16,15 @@ SIMULATED: dict[str, Any] = {
 
 _TEXTS = [
     *("robot", "model", "command", "state", "urdf", "base_frame", "tip_frame"),
-    *("state_topic", "command_topic"),
+    *("state_topic", "command_topic", "goal_frame"),
 ]
-_LISTS = ["joints", "tool", "goal", "workspace"]
+_WORDS = ["joints", "allowed_contacts"]
+_LISTS = [*_WORDS, "tool", "goal", "workspace"]
 _KINDS = ("joint", "linear", "angular")
 _SCALARS = [
     *("scale", "rate", "speed", "state_timeout", "hold_timeout", "seed", "route", "autostart"),
     *("use_sim_time", "lead", "linear_lead", "angular_lead"),
+    *("self_collision", "clearance", "self_clearance", "hand_radius"),
     *(f"{kind}_tolerance" for kind in _KINDS),
     *(f"max_{kind}_{order}" for kind in _KINDS for order in ("speed", "acceleration", "jerk")),
 ]
@@ -38,6 +40,11 @@ ARGUMENTS = {
     "once": "true to exit when the motion ends, non-zero unless it reached the goal.",
     "picture": "Where to save a picture of a simulated run.",
     "gui": "true to open Gazebo's window.",
+    "view": "true to serve a 3-D page on 127.0.0.1.",
+    "port": "The page's port; 8080 by default, and 0 takes a free one.",
+    "control": "Whether the page may command: true in a simulation, false with sim:=none.",
+    "folder": "Where the page saves recordings and models; taught by default.",
+    "markers": "true to publish markers for RViz.",
     "domain": f"The simulation's ROS_DOMAIN_ID, never the shell's; {SIMULATION_DOMAIN} by default.",
 }
 ARGUMENTS |= {
@@ -61,7 +68,7 @@ def typed(name: str, text: str) -> Any:
     words = re.findall(r"[^\s,\[\]'\"]+", text)
     try:
         if name in _LISTS:
-            return words if name == "joints" else [float(word) for word in words]
+            return words if name in _WORDS else [float(word) for word in words]
         if text.lower() in ("true", "false"):
             return text.lower() == "true"
         return int(text) if name in ("seed", "route") else float(text)

@@ -63,6 +63,9 @@ def plan(arguments: Mapping[str, str], environment: Mapping[str, str]) -> Plan:
         raise unknown("sim", given["sim"], [*_SIMULATORS, "none"])
     if _flag(given, "gui") and given["sim"] != "gazebo":
         raise StableMotionError("`gui` opens Gazebo's window; give sim:=gazebo with it.")
+    for name in ("port", "control", "folder"):
+        if name in given and not _flag(given, "view"):
+            raise StableMotionError(f"`{name}` is the browser page's; give view:=true with it.")
     if given["sim"] != "none":
         return _simulation(given, environment)
     if "model" not in given or given.get("disturbance", "none") != "none":
@@ -71,6 +74,7 @@ def plan(arguments: Mapping[str, str], environment: Mapping[str, str]) -> Plan:
     processes = nodes.generator()
     if _flag(given, "once"):
         processes.append(nodes.process("run_monitor", {"once": True}))
+    processes += _onlookers(given, nodes)
     return Plan(None, processes, dict(environment), "No simulation: call ~/start to move.")
 
 
@@ -131,10 +135,28 @@ def _simulation(given: Mapping[str, str], environment: Mapping[str, str]) -> Pla
             relayed.append(nodes.setting("command_topic"))
     remaps = [f"{topic}:={behind_injector(topic)}" for topic in relayed]
     processes.append(nodes.process(_SIMULATORS[given["sim"]], scene, *remaps))
+    processes += _onlookers(given, nodes)
     isolated = isolate(environment, given.get("domain", ""))
     exports = " ".join(f"{name}={shlex.quote(isolated[name])}" for name in _TO_JOIN)
     notice = f"Simulating on this machine only. To join from another terminal: export {exports}"
-    return Plan(nodes.process("preflight", scene), processes, isolated, notice)
+    return Plan(nodes.process("preflight", scene | _page(given)), processes, isolated, notice)
+
+
+def _onlookers(given: Mapping[str, str], nodes: _Nodes) -> list[Process]:
+    wanted = {"viewer": "view", "marker_publisher": "markers"}
+    scene = {"sim": given["sim"]} | _page(given)
+    return [nodes.process(node, scene) for node, flag in wanted.items() if _flag(given, flag)]
+
+
+def _page(given: Mapping[str, str]) -> dict[str, Any]:
+    if not _flag(given, "view"):
+        return {}
+    port = given.get("port", "8080")
+    if not (port.isdecimal() and int(port) < 2**16):
+        raise StableMotionError(f"`port` is {port!r}, but should be from 0 to 65535.")
+    control = _flag(given, "control") if "control" in given else given["sim"] != "none"
+    page = {"view": True, "port": int(port), "control": control}
+    return page | {name: given[name] for name in ["folder"] if name in given}
 
 
 def isolate(environment: Mapping[str, str], domain: str = "") -> dict[str, str]:

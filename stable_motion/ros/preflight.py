@@ -13,6 +13,7 @@ from stable_motion.ros.scene import SceneSettings
 from stable_motion.sim.disturbances import read_scenario
 from stable_motion.sim.gazebo_install import find_gazebo
 from stable_motion.sim.robot import simulation_of
+from stable_motion.view.port import listen
 
 
 def check() -> ConfiguredNode[SceneSettings]:
@@ -24,6 +25,9 @@ def check() -> ConfiguredNode[SceneSettings]:
             gazebo.window()
     else:
         require("sim")
+    if settings.view:
+        require("view")
+        listen(settings.port).close()
     model = load(settings.model)
     urdf = read_urdf(settings)
     if urdf:

@@ -27,7 +27,7 @@ _TYPES = {
     "geometry_msgs/msg/PoseStamped": PoseStamped,
     "geometry_msgs/msg/TransformStamped": TransformStamped,
 }
-_QUEUE = QoSProfile(depth=2000, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches any publisher
+QUEUE = QoSProfile(depth=2000, reliability=ReliabilityPolicy.BEST_EFFORT)  # matches any publisher
 _PATIENCE = 5.0  # s before it says what it is waiting for
 _LISTEN = 0.5  # s, to hear from every publisher of a topic before the columns are fixed
 _SILENCE = 1.0  # s
@@ -54,15 +54,7 @@ class Recorder(ConfiguredNode[Record]):
             _tell(f"Learn them with: stable-motion train {folder} -o motion.onnx")
 
     def _on_message(self, message: Any) -> None:
-        clocks = messages.seconds(message.header.stamp), time.time()
-        row: dict[str, Any]
-        if not isinstance(message, JointState):
-            values, frames = pose_of(message)
-            row = dict(zip([*CLOCKS, *Pose.columns], [*clocks, *values], strict=True))
-            row["frame_id"], row["child_frame_id"] = map(as_cell, frames)
-        elif len(message.name) == len(message.position) > 0:
-            row = dict(zip(joint_columns(message.name), [*clocks, *message.position], strict=True))
-        else:
+        if not (row := row_of(message)):
             return
         if late := self._takes.add(row):
             _tell(f"Only later demonstrations will have {listed(late)}, which has just appeared.")
@@ -89,7 +81,7 @@ class Recorder(ConfiguredNode[Record]):
                 raise StableMotionError(
                     f"{self._topic} carries {kind}. Give a --topic of {listed(_TYPES)}."
                 )
-            self.create_subscription(_TYPES[kind], self._topic, self._on_message, _QUEUE)
+            self.create_subscription(_TYPES[kind], self._topic, self._on_message, QUEUE)
             self._subscribed = True
         if now > self._began + _PATIENCE and not self._warned:
             self._warned = True
@@ -124,6 +116,19 @@ class Recorder(ConfiguredNode[Record]):
             _tell(f"Saved {takes.path}: {takes.rows} samples over {seconds:.1f} s.")
         else:
             _tell(f"Nothing came on {self._topic}, so nothing was saved.")
+
+
+def row_of(message: Any) -> dict[str, Any]:
+    """What a recording keeps of a message that has just come; empty if it has no positions."""
+    clocks = messages.seconds(message.header.stamp), time.time()
+    if not isinstance(message, JointState):
+        values, frames = pose_of(message)
+        row: dict[str, Any] = dict(zip([*CLOCKS, *Pose.columns], [*clocks, *values], strict=True))
+        row["frame_id"], row["child_frame_id"] = map(as_cell, frames)
+        return row
+    if len(message.name) == len(message.position) > 0:
+        return dict(zip(joint_columns(message.name), [*clocks, *message.position], strict=True))
+    return {}
 
 
 def _tell(line: str) -> None:

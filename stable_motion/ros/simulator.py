@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pinocchio as pin
@@ -9,12 +10,14 @@ from geometry_msgs.msg import PoseStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
+from stable_motion.control.poses import checked_pose
 from stable_motion.control.urdf import read_urdf
 from stable_motion.errors import StableMotionError
 from stable_motion.loading import load
 from stable_motion.ros import messages
 from stable_motion.ros.node import LATCHED, STATES, ConfiguredNode
-from stable_motion.ros.scene import HAND_TOPIC, SceneSettings
+from stable_motion.ros.scene import GUIDE_JOINTS_TOPIC, GUIDE_POSE_TOPIC, HAND_TOPIC, SceneSettings
+from stable_motion.sim.guide import Guide
 from stable_motion.sim.plant import TIME_STEP, Design, Plant
 from stable_motion.sim.robot import SimulatedRobot
 
@@ -34,7 +37,7 @@ class Simulator(ConfiguredNode[SceneSettings]):
         self.robot = robot = SimulatedRobot(settings, load(settings.model), plant)
         self._pushes: dict[str, float] = {}  # link to the end of its push
         self._simulated = time.monotonic()
-        self._state = JointState(name=list(robot.joints))
+        self._state = JointState(name=list(robot.reported))
 
         topic = settings.states_from
         self._states = self.create_publisher(JointState, topic if joints else "joint_states", 10)
@@ -45,12 +48,15 @@ class Simulator(ConfiguredNode[SceneSettings]):
         self.create_subscription(
             messages.COMMAND_TYPES[settings.command],
             settings.command_topic,
-            lambda message: robot.command(messages.read(message, robot.joints)),
+            self._on_command,
             STATES,
         )
+        self._guide = Guide(robot, settings)
+        self.create_subscription(JointState, GUIDE_JOINTS_TOPIC, self._on_guide_joints, 1)
         self.create_subscription(WrenchStamped, "pushes", self._on_push, 10)
         self.create_timer(_STATE_PERIOD, self._step)
         if robot.kinematics.has_tip:
+            self.create_subscription(PoseStamped, GUIDE_POSE_TOPIC, self._on_guide_pose, 1)
             self.create_timer(_HAND_PERIOD, lambda: self._hands.publish(self._pose(robot.hand())))
 
     def finish(self) -> None:
@@ -59,6 +65,22 @@ class Simulator(ConfiguredNode[SceneSettings]):
     def stepped(self) -> bool:
         """Called after each step. Returns whether to publish the new state."""
         return True
+
+    def _on_command(self, message: Any) -> None:
+        self._guide.command(messages.read(message, self.robot.joints))
+
+    def _on_guide_joints(self, message: JointState) -> None:
+        self._guide.to_joints(dict(zip(message.name, message.position, strict=False)))
+
+    def _on_guide_pose(self, message: PoseStamped) -> None:
+        base = self.robot.kinematics.base_frame
+        try:
+            if message.header.frame_id not in ("", base):
+                raise StableMotionError(f"is not in `base_frame` {base!r}")
+            self._guide.to_pose(checked_pose(messages.read(message)))
+        except StableMotionError as flaw:
+            text = f"A pose on {GUIDE_POSE_TOPIC} is ignored: it {flaw}."
+            self.get_logger().warning(text, throttle_duration_sec=5.0)
 
     def _on_push(self, message: WrenchStamped) -> None:
         link = message.header.frame_id
@@ -78,11 +100,14 @@ class Simulator(ConfiguredNode[SceneSettings]):
         if not steps:
             return
         self._simulated += steps * TIME_STEP
-        robot.step(min(steps, self.catch_up))
+        steps = min(steps, self.catch_up)
+        self._guide.step(steps * TIME_STEP)
+        robot.step(steps)
         if not self.stepped():
             return
-        self._state.velocity = messages.doubles(robot.arm.velocities)
-        self._states.publish(messages.write(self._state, robot.arm.positions, "", self.seconds()))
+        positions, velocities = robot.reported_state()
+        self._state.velocity = messages.doubles(velocities)
+        self._states.publish(messages.write(self._state, positions, "", self.seconds()))
         if self._poses:
             self._poses.publish(self._pose(robot.tip()))
 

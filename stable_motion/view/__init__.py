@@ -1,0 +1,1 @@
+"""The browser page, and the picture of a robot that it shares with RViz's markers."""
