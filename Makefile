@@ -46,7 +46,7 @@ else
 endif
 
 bench: .venv/.bench
-	status=0; for name in lasa two_routes robustness policies high_dimensions recordings reading node interfaces stress; do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
+	status=0; for name in lasa two_routes robustness policies high_dimensions recordings reading node reacting interfaces stress; do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
 
 # A venv made for the wheels cannot serve a sourced ROS, nor the reverse.
 $(VENV):

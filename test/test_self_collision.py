@@ -44,10 +44,10 @@ def test_a_motion_into_the_body_is_refused_unless_that_contact_is_allowed():
         )
         return rig.start()
 
-    for roll, message in [(0.0, "overlaps"), (0.9, "is blocked by")]:
+    for roll, message in [(0.0, "overlaps"), (0.75, "is blocked by")]:
         with pytest.raises(sm.StableMotionError, match=f"{message} (torso|logo)_link"):
             start(roll)
-    assert start(0.9, allowed_contacts=["torso_link", "logo_link"]).finish().state == "reached"
+    assert start(0.75, allowed_contacts=["torso_link", "logo_link"]).finish().state == "reached"
     with pytest.raises(sm.StableMotionError, match="Unknown link 'belly'"):
         Rig("g1_raise", allowed_contacts=["torso_link:belly"])
 

@@ -8,7 +8,7 @@ import pinocchio as pin
 
 from stable_motion.arrays import Array, norm
 from stable_motion.control.cartesian_task import CartesianTask
-from stable_motion.control.constraints import Sidestep
+from stable_motion.control.constraints import Barrier, Sidestep, nearest
 from stable_motion.control.drive import Drive
 from stable_motion.control.obstacles import Obstacle
 from stable_motion.control.surroundings import Contact, Surroundings
@@ -22,6 +22,8 @@ _LONGEST = 0.25  # m beyond the expected way, likewise
 _FARTHEST = 0.25  # m from where the arm was first blocked, likewise
 _TRIES = 6
 _GAP = 0.1  # m that a way round should leave beside other obstacles
+_WEDGE = 0.008  # m
+_ANY = np.full(3, -1.0), np.full(3, 1.0)
 _SIDES = np.linspace(0.0, math.tau, 16, endpoint=False)
 
 
@@ -79,6 +81,9 @@ class Detour:
         if self._axis is None or self._is_stuck(dt):
             self._axis = self._choose(contact, wanted)
         side = pin.skew(self._axis).dot(contact.normal)
+        # In a wedge, the way along one surface leads into the other.
+        normals = np.array([each.normal for each in contacts if each.room < contact.room + _WEDGE])
+        side = nearest(side, _ANY, Barrier(normals, np.zeros(len(normals))))
         side /= max(float(norm(side)), 0.3)
         away = self._where() - self._origin
         if norm(away) > _FARTHEST and side.dot(away) > 0.0:
@@ -119,13 +124,12 @@ class Detour:
         cost += 0.5 * np.maximum(sides.dot(outward), 0.0)
         for tried in self._tried[-3:]:
             cost += np.maximum(sides.dot(tried), 0.0) ** 2
-        best = int(cost.argmin())
         for other in self._others:
             if other is not contact.obstacle:
                 waypoints = point + (way[:, None] + _NEAR) * sides
                 gaps = norm(waypoints - other.pose.translation) - 0.5 * other.sighting.size.min()
                 cost += np.maximum(_GAP - gaps, 0.0)
-        self._nearest = self._way_left()
+        best, self._nearest = int(cost.argmin()), self._way_left()
         self._tried.append(sides[best])
         self._anchor, self._still, self._left = self._where(), 0.0, 2.0 * way[best] + _LONGEST
         return np.cross(normal, sides[best])
