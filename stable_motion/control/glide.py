@@ -37,6 +37,7 @@ class Glide:
         self._braking = 0.5 * speed.quickness(acceleration)
         self._time, self._given, self._interval = 0.0, -math.inf, math.inf
         self._past: deque[tuple[float, Task]] = deque(maxlen=3)
+        self._slowdown = 1.0
         self._pace = 0.0  # the stream's recent speed
         self._rate = 0.0  # the share of the way that is left, a second
 
@@ -59,17 +60,18 @@ class Glide:
             self.aim = self._task
             return flow
         lag = min(max(0.7 * self._interval, _QUICKEST), 1.0 / APPROACH)
-        self._rate = min(
+        rate = min(
             1.0 / max(lag, 2.0 * dt),
-            _SHARE / seconds,
             APPROACH + 1.5 * self._pace / (float(norm(self._task.weights * way)) + 1e-300),
             math.sqrt(2.0 * self._braking / seconds),
         )
+        self._rate = min(rate / self._slowdown, _SHARE / seconds)  # the goal does not wait for us
         return flow + self._rate * way
 
     def advance(self, dt: float, slowdown: float) -> None:
         """`slowdown` is the share of that velocity which the arm was given."""
         self._time, self._pace = self._time + dt, self._pace * math.exp(-APPROACH * dt)
+        self._slowdown = max(slowdown, 0.5)
         if self.aim is not self._task:
             self._task.shift(self._ahead, self._rate * dt * slowdown)
 
@@ -84,6 +86,6 @@ class Glide:
         if agreement <= 0.0:
             return aim
         self._pace = max(self._pace, agreement * float(norm(now)))
-        ahead, lead = copy(second), _LEAD + 1.1 * min(self._interval, _SLOWEST)
+        ahead, lead = copy(second), _LEAD + 1.2 * min(self._interval, _SLOWEST)
         ahead.shift(aim, 1.0 + agreement * lead / (self._time - late))
         return ahead
