@@ -37,6 +37,10 @@ _DRAW_ROBOT = """drawn => {
     viser.nodeRefFromName["/robot"].traverse(part => part.layers.set(drawn ? 0 : 1));
     viser.requestRender();
 }"""
+_FEEL = """button => {
+    window.felt = false;
+    button.addEventListener("click", () => window.felt = true, {once: true});
+}"""
 _TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 _PIXEL = """point => {
     const viser = window.__viserMutable, box = viser.canvas.getBoundingClientRect();
@@ -114,9 +118,19 @@ class Tab:
         return self.page.get_by_role("button", name=name, exact=True)
 
     def click(self, name):
-        """Playwright's own checks wait for several frames, which are slow without a GPU."""
-        expect(self.button(name)).to_be_enabled()
-        self.button(name).click(force=True)
+        """Until it is felt: a slow page may disable a button between the look and the click.
+
+        Playwright's own checks wait for several frames, which are slow without a GPU.
+        """
+        button = self.button(name)
+        button.evaluate(_FEEL)
+
+        def felt():
+            expect(button).to_be_enabled()
+            button.click(force=True)
+            return self.page.evaluate("window.felt")
+
+        until(felt, lambda: name)
 
     def where(self, name):
         """The position of a thing in the scene, once it is shown."""

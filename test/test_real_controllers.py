@@ -73,7 +73,7 @@ def test_the_fr3s_settings_take_its_live_states_and_its_published_urdf():
         )
         arm.joints = joints
         description = peer.node.create_publisher(String, "robot_description", LATCHED)
-        description.publish(String(data=rig.urdf.replace("panda_", "fr3_")))
+        description.publish(String(data=rig.urdf.replace('"panda_', '"fr3_')))
         assert_arrives(peer, arm, process, rig.model.goal[:3])
 
 
