@@ -1,3 +1,7 @@
+import re
+import subprocess
+import sys
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -63,3 +67,35 @@ def test_an_interrupted_save_leaves_the_old_file(tmp_path, monkeypatch):
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
 def test_shipped_models_pass_their_audit(path):
     assert audit(sm.load(path)).passed
+
+
+@pytest.mark.parametrize("name", ["pose_sfmds_hard", "euclidean_gmr_sontag"])
+def test_a_file_of_format_1_moves_as_it_did(name):
+    """The files in format_1/ stand for users' models, and are never made again.
+
+    If this fails, mend the code. A new format gets a folder of its own beside that one.
+    """
+    model = sm.load(ROOT / f"test/format_1/{name}.onnx")
+    kept = np.load(ROOT / f"test/format_1/{name}.npz")
+    expected, dt = kept["rollout"], float(kept["dt"])
+    starts, steps = expected[:, 0], expected.shape[1] - 1
+    assert model.metadata.format_version == 1
+    np.testing.assert_allclose(model.rollout(starts, dt, steps), expected, rtol=0.0, atol=1e-8)
+    np.testing.assert_allclose(model.lyapunov(starts), kept["lyapunov"], rtol=1e-8)
+    for path in expected:
+        motion = model.start(path[0])
+        stepped = [motion.step(state, dt) for state in path[:-1]]
+        np.testing.assert_allclose(stepped, path[1:], rtol=0.0, atol=1e-8)
+
+
+def test_the_manual_runs_a_model_on_onnx_runtime_alone(tmp_path):
+    page = (ROOT / "docs/model-file.md").read_text()
+    (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    before = "import sys; sys.modules.update(stable_motion=None, torch=None, onnx=None)"
+    after = "np.savez(sys.argv[1], path=path, dt=dt)"
+    script = "\n".join([before, code, after])
+    subprocess.run([sys.executable, "-c", script, tmp_path / "ran.npz"], cwd=ROOT, check=True)
+    ran, model = np.load(tmp_path / "ran.npz"), sm.load("g1_lift")
+    expected = model.rollout(model.starts[0], float(ran["dt"]), len(ran["path"]) - 1)[0]
+    np.testing.assert_allclose(ran["path"], expected, rtol=0.0, atol=1e-8)
+    assert np.linalg.norm(ran["path"][-1] - model.goal) < 1e-3 * model.metadata.reach
