@@ -9,6 +9,15 @@ from pathlib import Path
 from stable_motion.errors import StableMotionError
 
 
+def add_model(parser: ArgumentParser) -> None:
+    parser.add_argument("model", help="a model file, or a shipped one's name")
+
+
+def add_assignments(parser: ArgumentParser, text: str, metavar: str = "NAME:=VALUE") -> None:
+    """`cli.parse` adds those that follow an option to them."""
+    parser.add_argument("arguments", nargs="*", metavar=metavar, help=text)
+
+
 def accept_negative_lists(parser: ArgumentParser) -> None:
     """Let "-1,2" be a value: argparse takes only a single negative number for one."""
     parser._negative_number_matcher = re.compile(r"-(\.?\d|inf)")

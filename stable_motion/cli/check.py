@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING, Any
 
+from stable_motion.cli.arguments import add_model
 from stable_motion.cli.reading import add_reading_options, describe, read
 from stable_motion.errors import StableMotionError
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a model file, or a shipped one's name")
+    add_model(parser)
     parser.add_argument("recordings", nargs="*", help="compare with these, not the model's own")
     parser.add_argument(
         "--contraction",
@@ -55,13 +56,15 @@ def run(args: Namespace) -> int:
 
 def _as_taught(model: "Model", args: Namespace) -> dict[str, Any]:
     """The options that the model implies."""
-    about, names = model.metadata, model.names or []
+    from stable_motion.demos.demonstrations import are_axes
+
+    about, names = model.metadata, model.names
     if args.urdf:
         frames = {"base_frame": about.base_frame, "tip_frame": about.tip_frame}
         return {"space": model.space, **frames}
-    if model.space == "euclidean" and names and set(names) <= set("xyz"):
+    if model.space == "euclidean" and are_axes(names):
         return {"space": "position"}
-    of_joints = not model.geometry.columns and not set(names) <= set("xyz")
+    of_joints = not model.geometry.columns and not are_axes(names)
     return {"space": model.space, "joints": names if of_joints and not args.columns else None}
 
 

@@ -3,18 +3,16 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from stable_motion.cli.arguments import assignments
+from stable_motion.cli.arguments import add_assignments, assignments
 from stable_motion.errors import require
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "arguments",
-        nargs="*",
-        metavar="NAME:=VALUE",
-        help="launch arguments: sim, robot, model, disturbance, command, namespace, once, picture, "
-        "gui, domain, view, port, control, folder, markers, and "
-        "motion_generator's parameters, such as goal, tool and speed",
+    add_assignments(
+        parser,
+        "launch arguments: sim, robot, model, disturbance, command, namespace, once, picture, "
+        "gui, domain, view, port, control, folder, markers, and motion_generator's parameters, "
+        "such as goal, tool and speed",
     )
 
 

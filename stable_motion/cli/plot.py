@@ -1,10 +1,12 @@
-"""Draw a model: demonstrations, reproductions, and in the plane the field over V."""
+"""Draw a model: demonstrations, reproductions and variations; in the plane, the field over V."""
 
 from argparse import ArgumentParser, Namespace
 
+from stable_motion.cli.arguments import add_model
+
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a model file, or a shipped one's name")
+    add_model(parser)
     parser.add_argument("-o", "--output", required=True, metavar="FILE.png", help="or .svg, .pdf")
 
 

@@ -1,17 +1,17 @@
-"""Write a timed trajectory that starts at rest and ends at rest on the goal."""
+"""Write a timed trajectory from rest to rest, at the taught pace and without a robot's limits."""
 
 import csv
 import io
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from stable_motion.cli.arguments import accept_negative_lists, numbers
+from stable_motion.cli.arguments import accept_negative_lists, add_model, numbers
 from stable_motion.errors import StableMotionError
 
 
 def configure(parser: ArgumentParser) -> None:
     accept_negative_lists(parser)
-    parser.add_argument("model", help="a model file, or a shipped one's name")
+    add_model(parser)
     parser.add_argument(
         "--from",
         dest="start",
@@ -19,7 +19,9 @@ def configure(parser: ArgumentParser) -> None:
         metavar="STATE",
         help="numbers, with commas or spaces between (default: the first taught start)",
     )
-    parser.add_argument("-o", "--output", required=True, metavar="FILE.csv")
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE.csv", help="the table to write"
+    )
     parser.add_argument("--dt", type=float, default=0.01, help="seconds (default: %(default)s)")
     parser.add_argument("--seed", type=int, help="draws a route and a variation (default: typical)")
     parser.add_argument("--route", type=int, help="the taught route to take, as `plot` numbers it")

@@ -4,25 +4,29 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from stable_motion.cli.arguments import assignments
+from stable_motion.cli.arguments import add_assignments, add_model, assignments
 from stable_motion.errors import StableMotionError, require
 
 _MAX_EPISODES = 100_000
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a model file, or a shipped one's name")
+    add_model(parser)
+    add_assignments(parser, "motion_generator's parameters, such as robot, command, goal and tool")
     parser.add_argument(
-        "arguments",
-        nargs="*",
-        metavar="NAME:=VALUE",
-        help="motion_generator's parameters, such as robot, command, goal and tool",
+        "-n",
+        "--episodes",
+        type=int,
+        default=100,
+        metavar="N",
+        help="how many (default: %(default)s)",
     )
-    parser.add_argument("-n", "--episodes", type=int, default=100, help="(default: %(default)s)")
     parser.add_argument(
         "--obstacles", action="store_true", help="put obstacles in the way, and judge contact"
     )
-    parser.add_argument("--seed", type=int, default=0, help="(default: %(default)s)")
+    parser.add_argument(
+        "--seed", type=int, default=0, help="of the episodes (default: %(default)s)"
+    )
     parser.add_argument("--jobs", type=int, default=0, help="processes (default: one for a core)")
     parser.add_argument(
         "-o",

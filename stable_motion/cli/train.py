@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
         default="sfmds_hard",
         help="%(default)s (default), sfmds_soft, gmr_sontag or contraction",
     )
-    parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    parser.add_argument("--seed", type=int, default=0, help="of the fit (default: %(default)s)")
     parser.add_argument(
         "--workspace",
         nargs="+",

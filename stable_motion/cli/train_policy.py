@@ -8,15 +8,19 @@ from stable_motion.cli.arguments import accept_negative_lists, model_path, numbe
 def configure(parser: ArgumentParser) -> None:
     accept_negative_lists(parser)
     parser.add_argument("logs", nargs="+", help="tables or arrays, or folders of them")
-    parser.add_argument("-o", "--output", required=True, metavar="POLICY.onnx")
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="POLICY.onnx", help="the file to write"
+    )
     parser.add_argument(
         "--goal", nargs="+", required=True, metavar="STATE", help="a number for each state"
     )
-    patterns = {"nargs": "+", "default": [], "metavar": "NAME"}
-    parser.add_argument("--inputs", **patterns, help="columns; * matches (default: u, cmd, ...)")  # type: ignore[arg-type]
-    parser.add_argument("--states", **patterns, help="columns (default: all others but the time)")  # type: ignore[arg-type]
+    for option, text in (
+        ("--inputs", "columns; * matches (default: u, cmd, ...)"),
+        ("--states", "columns (default: all others but the time)"),
+    ):
+        parser.add_argument(option, nargs="+", default=[], metavar="NAME", help=text)
     parser.add_argument("--dt", type=float, help="seconds of a step (default: from the log)")
-    parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    parser.add_argument("--seed", type=int, default=0, help="of the fit (default: %(default)s)")
 
 
 def run(args: Namespace) -> int:

@@ -2,17 +2,16 @@
 
 from argparse import ArgumentParser, Namespace
 
-from stable_motion.cli.arguments import assignments
+from stable_motion.cli.arguments import add_assignments, assignments
 from stable_motion.cli.demo import start
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "arguments",
-        nargs="*",
-        metavar="[MODEL] NAME:=VALUE",
-        help="a model file or a shipped one's name, then any of `demo`'s arguments, such as "
+    add_assignments(
+        parser,
+        "a model file or a shipped one's name, then any of `demo`'s arguments, such as "
         "robot, sim, port, control and folder",
+        metavar="[MODEL] NAME:=VALUE",
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from stable_motion.arrays import Array, arc_length, norm
 from stable_motion.demos import glitches, idle
-from stable_motion.demos.demonstrations import Demonstrations
+from stable_motion.demos.demonstrations import Demonstrations, are_axes
 from stable_motion.demos.notes import SIGN_FLIPS, Notes
 from stable_motion.demos.strays import strays
 from stable_motion.errors import StableMotionError
@@ -33,7 +33,7 @@ def clean(demos: Demonstrations, apart: float = np.inf) -> Demonstrations:
             refusals.append(refusal)
     if len(refusals) > len(takes):
         raise refusals[0]
-    hand = bool(kind.columns) or set(demos.names or "?") <= set("xyz")
+    hand = bool(kind.columns) or are_axes(demos.names)
     reasons = strays([states for _, states in takes], kind, labels, apart, hand)
 
     cleaned = copy(demos)

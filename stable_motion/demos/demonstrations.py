@@ -82,6 +82,11 @@ def check_count(count: int, source: object) -> None:
         )
 
 
+def are_axes(names: Sequence[str] | None) -> bool:
+    """Whether the columns are some of x, y and z, and so no joints."""
+    return bool(names and set(names) <= set("xyz"))
+
+
 def checked_names(
     given: Sequence[str], size: int, columns: tuple[str, ...] = (), what: str = "names"
 ) -> tuple[str, ...]:
