@@ -14,6 +14,7 @@ from stable_motion.control.poses import pose_difference, to_se3
 from stable_motion.control.settings import Settings
 from stable_motion.control.urdf import read_urdf
 from stable_motion.loading import load
+from stable_motion.sim.hand_paths import hand_at, hand_path, places_of
 
 _ALLOWANCE = 2.0  # times the tolerances, which the generator judges through its sensors
 
@@ -36,18 +37,15 @@ class Outcome:
 
 def judge(settings: Settings, poses: Sequence[Array]) -> Outcome:
     """Compare the tool's true poses over a run with what was taught."""
-    model = load(settings.model)
-    task = place(model, settings)
-    paths = [model.geometry.unchart(path) for path in model.taught_paths]
+    task, arm = place(load(settings.model), settings), None
     if isinstance(task, CartesianTask):
         task.begin(to_se3(poses[0]))
-        hands = [[task.from_model(state) for state in path] for path in paths]
     else:
         arm = Arm(read_urdf(settings), settings)
-        hands = [[arm.tool(task.from_model(state))[0] for state in path] for path in paths]
-    taught = [np.array([hand.translation for hand in path]) for path in hands]
+    places = [places_of(task, path) for path in task.model.taught_paths]
+    taught, goal = [hand_path(each, arm) for each in places], hand_at(places[0][-1], arm)
     travelled = np.array(poses)[:, :3]
-    distance, angle = norm(pose_difference(hands[0][-1], to_se3(poses[-1])).reshape(2, 3))
+    distance, angle = norm(pose_difference(goal, to_se3(poses[-1])).reshape(2, 3))
     points = np.vstack(taught)
     strayed = max(norm(points - position).min() for position in travelled)
     return Outcome(

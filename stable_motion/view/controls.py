@@ -12,7 +12,8 @@ import viser
 from stable_motion.arrays import norm
 from stable_motion.control.placing import moves_hand
 from stable_motion.sim.guide import Reach
-from stable_motion.view.remote import Events, Remote
+from stable_motion.view.events import Events
+from stable_motion.view.remote import Remote
 from stable_motion.view.sight import Sight
 from stable_motion.view.solids import OBSTACLE, Solid
 from stable_motion.view.stage import Stage

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from stable_motion.errors import StableMotionError
 from stable_motion.view.controls import Controls
+from stable_motion.view.events import Events
 from stable_motion.view.panel import Panel, paragraph
-from stable_motion.view.remote import Events, Hands, Remote
+from stable_motion.view.remote import Hands, Remote
 from stable_motion.view.server import Server
 from stable_motion.view.sight import Sight
 from stable_motion.view.stage import Stage

@@ -11,6 +11,7 @@ from stable_motion.control.placing import place
 from stable_motion.control.poses import moved
 from stable_motion.control.settings import Settings
 from stable_motion.model import Model
+from stable_motion.sim.hand_paths import hand_path, places_of
 
 _POINTS = 60  # of a path, and steps in the taught duration
 _LONGEST = 3  # taught durations
@@ -26,11 +27,8 @@ class Routes:
         self._task.begin(at)
 
     def taught(self) -> list[Array]:
-        task, model = self._task, self._task.model
-        return [
-            self._path([task.from_model(x) for x in model.geometry.unchart(_thinned(path))])
-            for path in model.taught_paths[:_MOST_TAUGHT]
-        ]
+        paths = self._task.model.taught_paths[:_MOST_TAUGHT]
+        return [hand_path(places_of(self._task, _thinned(path)), self._arm) for path in paths]
 
     def predicted(self) -> list[Array]:
         """The flow alone on each route: it knows nothing of joint limits or obstacles."""
@@ -49,13 +47,7 @@ class Routes:
                 break
             step = dt * task.velocity(at, dt, 1.0)
             places.append(moved(at, step) if isinstance(at, pin.SE3) else at + step)
-        return self._path(places)
-
-    def _path(self, places: list[Any]) -> Array:
-        if not isinstance(places[0], pin.SE3):
-            assert self._arm
-            places = [self._arm.tool(q)[0] for q in places]
-        return np.array([pose.translation for pose in places])
+        return hand_path(places, self._arm)
 
 
 def _thinned(path: Array) -> Array:

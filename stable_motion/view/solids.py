@@ -8,6 +8,7 @@ import numpy as np
 import pinocchio as pin
 
 from stable_motion.control.settings import Prop
+from stable_motion.control.shapes import _origin, _vector
 from stable_motion.control.urdf import resolve
 from stable_motion.errors import StableMotionError
 
@@ -69,9 +70,7 @@ def visuals(urdf: str, folder: Path) -> tuple[list[Solid], list[str]]:
 def _solid(
     link: str, visual: Element, form: Element, paints: dict[str | None, str], folder: Path
 ) -> Solid:
-    origin, material = visual.find("origin"), visual.find("material")
-    turn = pin.rpy.rpyToMatrix(np.array(_numbers(origin, "rpy")))
-    pose, colour = pin.SE3(turn, np.array(_numbers(origin, "xyz"))), None
+    pose, material, colour = _origin(visual), visual.find("material"), None
     if material is not None:
         own = material.find("color")
         rgba = paints.get(material.get("name")) if own is None else own.get("rgba")
@@ -82,15 +81,11 @@ def _solid(
         file = (folder / resolve(form.attrib["filename"])).absolute()
         if not file.is_file():
             raise StableMotionError(f"there is no file {file}.")
-        return Solid("mesh", link, pose, _numbers(form, "scale", "1 1 1"), colour, file)
+        scale = _vector(form, "scale", "1 1 1")
+        return Solid("mesh", link, pose, tuple(scale.tolist()), colour, file)
     if form.tag == "box":
-        return Solid("box", link, pose, _numbers(form, "size", ""), colour)
+        return Solid("box", link, pose, tuple(_vector(form, "size", "").tolist()), colour)
     width = 2.0 * float(form.attrib["radius"])
     if form.tag == "sphere":
         return Solid("sphere", link, pose, (width,) * 3, colour)
     return Solid("cylinder", link, pose, (width, width, float(form.attrib["length"])), colour)
-
-
-def _numbers(element: Element | None, name: str, default: str = "0 0 0") -> tuple[float, ...]:
-    x, y, z = map(float, (default if element is None else element.get(name, default)).split())
-    return x, y, z

@@ -10,9 +10,10 @@ import viser
 from stable_motion.arrays import Array, norm
 from stable_motion.errors import StableMotionError
 from stable_motion.view import solids
+from stable_motion.view.events import Events
 from stable_motion.view.lesson import Lesson
 from stable_motion.view.panel import paragraph
-from stable_motion.view.remote import Events, Remote
+from stable_motion.view.remote import Remote
 from stable_motion.view.sight import Sight
 from stable_motion.view.stage import Stage, put
 from stable_motion.view.touch import Touch

@@ -8,7 +8,8 @@ import pinocchio as pin
 import viser
 
 from stable_motion.arrays import Array, norm
-from stable_motion.view.remote import Events, Hands
+from stable_motion.view.events import Events
+from stable_motion.view.remote import Hands
 from stable_motion.view.sight import Sight
 
 _FULL_PULL = 0.1  # m from the hand, at which the pointer pulls with all its strength
