@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from typing import Any
-from xml.etree import ElementTree
 
 import coal
 import mujoco
@@ -15,6 +14,7 @@ from stable_motion.control.kinematics import Arm
 from stable_motion.control.obstacles import Sighting
 from stable_motion.control.poses import parse_pose
 from stable_motion.control.settings import Settings
+from stable_motion.sim.mujoco_arm import bare_spec
 from stable_motion.sim.robot import SimulatedRobot
 
 _FAR = 0.3  # m; greater distances are not measured
@@ -46,9 +46,8 @@ class Referee:
         pin.forwardKinematics(body.tree.model, data, body.tree.configuration(body.tree.offsets))
         tool = data.oMi[tip.parentJoint] * tip.placement * parse_pose(settings.tool, "tool")
         self.palm = tool.actInv(body.place(data, last).act(body.shapes[last].ball[0]))
-        robot_xml = ElementTree.tostring(design.robot("visual", "collision"), encoding="unicode")
-        spec = mujoco.MjSpec.from_string(robot_xml)
-        spec.compiler.fusestatic = spec.compiler.discardvisual = False
+        spec = bare_spec(design)
+        spec.compiler.discardvisual = False
         for index, shape in enumerate(body.shapes):
             link = spec.worldbody if shape.link == "world" else spec.body(shape.link)
             place = pin.SE3ToXYZQUAT(shape.placement)

@@ -9,10 +9,9 @@ from scipy.spatial.transform import Rotation
 from stable_motion.arrays import Array, norm
 from stable_motion.control.poses import to_se3
 from stable_motion.errors import StableMotionError
-from stable_motion.sim import episode
+from stable_motion.sim import episode, verdict
 from stable_motion.sim.contacts import Referee
 from stable_motion.sim.disturbances import Intruder, Scenario
-from stable_motion.sim.episode import Episode
 from stable_motion.sim.loop import Loop
 
 COVERED = "covered goal"
@@ -32,7 +31,7 @@ def referee_of(loop: Loop) -> Referee:
     return Referee(loop.robot, loop.settings)
 
 
-def run_course(loop: Loop, seed: int, index: int) -> Episode:
+def run_course(loop: Loop, seed: int, index: int) -> verdict.Episode:
     """It depends on `seed` and `index` alone."""
     random, referee = np.random.default_rng([seed, index, 1]), referee_of(loop)
     covered, refused = random.random() < _COVERED_SHARE, 0
@@ -48,19 +47,17 @@ def run_course(loop: Loop, seed: int, index: int) -> Episode:
         raise StableMotionError(
             "No obstacle fits between the arm's starts and its goal; the motion is too short."
         )
-    scenario = drawn.model_copy(update={"obstacles": obstacles})
-    loop.scenario = scenario
-    status = loop.finish(within=60.0 + 5.0 * loop.controller.prediction.duration)
-    seconds = loop.now - loop.began
+    loop.scenario = drawn.model_copy(update={"obstacles": obstacles})
+    status, seconds = episode.finish(loop)
     loop.run(1.0)
 
-    failures, shortfalls = [], episode.shortfalls(loop, status)
+    failures, shortfalls = [], verdict.shortfalls(loop, status)
     if covered and (status.state != "stalled" or "covers the goal" not in status.reason):
         failures.append("the covered goal was not given as the reason")
     if not covered and status.state != "stalled":  # a stall is counted, and allowed now and then
         failures += shortfalls
     contact, nearest = contacts(loop, referee, obstacles[0].start)
-    return episode.conclude(
+    return verdict.conclude(
         loop,
         failures + [contact] * bool(contact),
         index=index,

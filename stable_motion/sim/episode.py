@@ -1,23 +1,19 @@
-"""One seeded episode of a stress test: a random start, random disturbances, and a verdict."""
+"""One seeded episode of a stress test: a random start, and random disturbances."""
 
 import math
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from stable_motion.arrays import Array, norm
-from stable_motion.control.cartesian_task import CartesianTask
+from stable_motion.arrays import norm
 from stable_motion.control.controller import Status
-from stable_motion.control.goals import in_base
 from stable_motion.errors import StableMotionError
 from stable_motion.sim.disturbances import Scenario
 from stable_motion.sim.loop import Loop
-from stable_motion.sim.violations import exceeded, loads, velocities
+from stable_motion.sim.verdict import Episode, conclude, shortfalls
+from stable_motion.sim.violations import velocities
 
-HAND_ERRORS = {"mm": 5.0, "degrees": 1.0}
-JOINT_ERRORS = {"rad": 0.01}
 _STOPPING: dict[str, dict[str, Any]] = {
     "blackout": {"dropout": 1.0},
     "nan": {"nan": True},
@@ -34,32 +30,8 @@ _STOPPING_SHARE = 0.2
 _MOST_REFUSALS = 200
 _HARDEST_PUSH = 150.0  # N
 _SETTLE = 3.0  # s after the last command and the last disturbance
-_AT_REST = 0.01  # rad/s or m/s
 # The most that is added to a command: rad, rad/s, m or m/s.
 _COMMAND_BIAS = {"joint_velocity": 0.1, "twist": 0.03, "pose": 0.01}
-
-
-@dataclass(frozen=True)
-class Episode:
-    index: int
-    refused: int  # starts that were drawn, and that the controller refused, before this one
-    start: list[float]
-    seed: int
-    scenario: dict[str, Any]
-    stopping_fault: str  # empty if there was none, or the run was over before it
-    state: str
-    reason: str
-    seconds: float
-    errors: dict[str, float]
-    loads: dict[str, float]
-    violations: list[str]
-    failures: list[str]  # those, and whatever else went wrong
-    contact: str = ""  # judged only among obstacles
-    nearest: float | None = None  # m, to any of them
-
-
-def allowed_errors(loop: Loop) -> dict[str, float]:
-    return HAND_ERRORS if isinstance(loop.controller.task, CartesianTask) else JOINT_ERRORS
 
 
 def run_episode(loop: Loop, seed: int, index: int) -> Episode:
@@ -69,8 +41,7 @@ def run_episode(loop: Loop, seed: int, index: int) -> Episode:
     first = loop.robot.arm.positions.tolist()
     scenario, fault, fault_time = _draw(loop, random)
     loop.play(scenario)
-    status = loop.finish(within=60.0 + 5.0 * loop.controller.prediction.duration)
-    seconds = loop.now - loop.began
+    status, seconds = finish(loop)
     spans = (*scenario.pushes, *scenario.states, *scenario.commands)
     calm = max((span.start + span.duration for span in spans if span.duration), default=0.0)
     loop.run(max(0.0, calm - seconds) + _SETTLE)
@@ -94,33 +65,6 @@ def run_episode(loop: Loop, seed: int, index: int) -> Episode:
     )
 
 
-def shortfalls(loop: Loop, status: Status) -> list[str]:
-    """In what a run that should have arrived did not."""
-    errors = _errors(loop)
-    return [f"it ended as {status.state}"] * (status.state != "reached") + [
-        f"it ended {errors[unit]:.3g} {unit} from the goal"
-        for unit, most in allowed_errors(loop).items()
-        if errors[unit] > most
-    ]
-
-
-def conclude(loop: Loop, failures: list[str], **fields: Any) -> Episode:
-    """Add what is asked of every episode: it keeps to the limits, and ends at rest."""
-    peaks, status = loads(loop), loop.controller.status
-    restless = bool(np.abs(loop.robot.arm.velocities).max() > _AT_REST)
-    return Episode(
-        seed=loop.controller.settings.seed,
-        scenario=loop.scenario.model_dump(exclude_defaults=True),
-        state=status.state,
-        reason=status.reason,
-        errors=_errors(loop),
-        loads=peaks,
-        violations=exceeded(peaks),
-        failures=exceeded(peaks) + failures + ["the arm did not end at rest"] * restless,
-        **fields,
-    )
-
-
 def start(loop: Loop, random: np.random.Generator) -> int:
     """Start near a taught start or anywhere in the box, by halves. Returns the refusals."""
     model, anywhere = loop.model, random.random() < 0.5
@@ -139,6 +83,12 @@ def start(loop: Loop, random: np.random.Generator) -> int:
         else:
             return refused
     raise StableMotionError(f"All of {_MOST_REFUSALS} random starts were refused. {refusal}")
+
+
+def finish(loop: Loop) -> tuple[Status, float]:
+    """How the run ends, given ample time, and its seconds."""
+    status = loop.finish(within=60.0 + 5.0 * loop.controller.prediction.duration)
+    return status, loop.now - loop.began
 
 
 def _draw(loop: Loop, random: np.random.Generator) -> tuple[Scenario, str, float]:
@@ -192,7 +142,7 @@ def push(loop: Loop, random: np.random.Generator) -> dict[str, Any]:
     arm = robot.kinematics
     to_root = arm.tree.pose(arm.tree.root, arm.base_frame, {}).rotation
     pose, jacobian = arm.tool(robot.arm.positions)
-    centre = pose.rotation.dot(robot.design.centre(loop.settings.tip_frame) or np.zeros(3))
+    centre = pose.rotation.dot(robot.design.centres[loop.settings.tip_frame])
     levers = jacobian[:3] + np.cross(jacobian[3:], centre, axis=0)
     ours = slice(len(robot.joints))
     bend = np.abs(direction.dot(levers) / robot.design.stiffness[ours] / robot.leads)
@@ -213,16 +163,3 @@ def _went_on(loop: Loop, fault: str, time: float) -> tuple[float, bool]:
     moves = velocities(loop)[-len(after) + 1 :] * after[1:, None] * loop.dt
     before = moves[: max(0, int(np.sum(loop.steered)) - round(deadline / loop.dt))]
     return seconds, bool((np.abs(before.sum(axis=0)) > loop.controller.drive.lead).any())
-
-
-def _errors(loop: Loop) -> dict[str, float]:
-    """Of the true arm, which the sensor's faults do not reach."""
-    task, settings = loop.controller.task, loop.controller.settings
-    if settings.goal_frame:
-        true = dict(zip(loop.robot.reported, loop.robot.reported_state()[0], strict=True))
-        joints = dict.fromkeys(loop.robot.kinematics.tree.joints, 0.0) | true
-        task = task.with_goal(in_base(settings, loop.controller.frames, joints).goal)
-    if not isinstance(task, CartesianTask):
-        return {"rad": task.distance(task.error(loop.robot.arm.positions))}
-    error: Array = norm(task.error(loop.robot.hand()).reshape(2, 3))
-    return {"mm": 1000.0 * float(error[0]), "degrees": math.degrees(error[1])}

@@ -17,8 +17,6 @@ import numpy as np
 import pinocchio as pin
 
 from stable_motion.arrays import Array
-from stable_motion.control.kinematics import Arm
-from stable_motion.control.settings import Settings
 from stable_motion.errors import StableMotionError
 from stable_motion.sim.gazebo_install import Gazebo, find_gazebo
 from stable_motion.sim.gazebo_world import write_world
@@ -48,7 +46,6 @@ class GazeboArm:
         self._rows = [self._model.joints[self._model.getJointId(n)].idx_v for n in self._names]
         self._spread, self._offsets = design.spread()
         self._pushes: dict[str, Array] = {}
-        self._pushed: dict[str, Arm] = {}  # each link's kinematics, at its centre of mass
         self.target = np.zeros(self._count)
         self.partition = gazebo.environment["GZ_PARTITION"]
 
@@ -95,11 +92,8 @@ class GazeboArm:
     def bearing(self) -> Array:
         if self._design.compensated:
             return self.positions
-        values = np.zeros(self._model.nv)
-        values[self._rows] = self._positions
-        configuration = pin.integrate(self._model, pin.neutral(self._model), values)
-        weight = pin.computeGeneralizedGravity(self._model, self._data, configuration)[self._rows]
-        return self.positions + weight.dot(self._spread) / self._design.stiffness
+        weight = pin.computeGeneralizedGravity(self._model, self._data, self._configuration())
+        return self.positions + weight[self._rows].dot(self._spread) / self._design.stiffness
 
     def reset(self, positions: Array) -> None:
         self._positions = self._spread.dot(positions) + self._offsets
@@ -107,12 +101,6 @@ class GazeboArm:
         self._exchange(self._request(1) | {"reset": self._positions.tolist()})
 
     def push(self, link: str, wrench: Array) -> None:
-        if link not in self._pushed:
-            at = Settings(joints=self._names, tip_frame=link, tool=self._design.centre(link))
-            try:
-                self._pushed[link] = Arm(self._design.urdf, at)
-            except StableMotionError:  # no joint moves this link
-                return
         self._pushes[link] = wrench
         if not wrench.any():
             del self._pushes[link]
@@ -143,8 +131,23 @@ class GazeboArm:
     def _request(self, steps: int) -> dict[str, Any]:
         torques = np.zeros(len(self._names))
         for link, wrench in self._pushes.items():
-            torques += wrench.dot(self._pushed[link].tool(self._positions)[1])
+            torques += self._torques(link, wrench)
         return {"steps": steps, "target": self.target.tolist(), "torques": torques.tolist()}
+
+    def _configuration(self) -> Array:
+        values = np.zeros(self._model.nv)
+        values[self._rows] = self._positions
+        return np.asarray(pin.integrate(self._model, pin.neutral(self._model), values))
+
+    def _torques(self, link: str, wrench: Array) -> Array:
+        """At the joints, of a wrench at a link's centre of mass."""
+        model, data, frame = self._model, self._data, self._model.getFrameId(link, pin.BODY)
+        jacobian = pin.computeFrameJacobian(
+            model, data, self._configuration(), frame, pin.LOCAL_WORLD_ALIGNED
+        )
+        lever = pin.updateFramePlacement(model, data, frame).rotation @ self._design.centres[link]
+        at_origin = np.append(wrench[:3], wrench[3:] + np.cross(lever, wrench[:3]))
+        return np.asarray(at_origin.dot(jacobian.reshape(6, -1))[self._rows])
 
     def _exchange(self, request: dict[str, Any] | None) -> None:
         try:

@@ -59,10 +59,16 @@ class MujocoArm:
         pass
 
 
-def _compile(design: Design) -> mujoco.MjModel:
+def bare_spec(design: Design) -> mujoco.MjSpec:
+    """The links and joints, without shapes or motors."""
     robot = design.robot("visual", "collision")
     spec = mujoco.MjSpec.from_string(ElementTree.tostring(robot, encoding="unicode"))
     spec.compiler.fusestatic = False  # keep every link, so that any can be pushed
+    return spec
+
+
+def _compile(design: Design) -> mujoco.MjModel:
+    spec = bare_spec(design)
     spec.option.timestep = TIME_STEP
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     if design.compensated:

@@ -1,6 +1,7 @@
 """What the two simulators share: the arm that they are given, and how it is driven."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 from xml.etree import ElementTree
 
@@ -69,11 +70,15 @@ class Design:
             _remove(link, without)
         return robot
 
-    def centre(self, link: str) -> tuple[float, ...]:
-        """A link's centre of mass, in its own frame."""
-        found = next(each for each in self.robot().findall("link") if each.get("name") == link)
-        origin = found.find("inertial/origin")
-        return tuple(map(float, ("" if origin is None else origin.get("xyz", "")).split()))
+    @cached_property
+    def centres(self) -> dict[str, Array]:
+        """Each link's centre of mass, in its own frame."""
+        centres = {}
+        for link in self.robot().findall("link"):
+            origin = link.find("inertial/origin")
+            words = "" if origin is None else origin.get("xyz", "")
+            centres[link.attrib["name"]] = np.array((words or "0 0 0").split(), float)
+        return centres
 
     def spread(self) -> tuple[Array, Array]:
         """The matrix and offsets that take `joints` to `joints` and then `followers`."""

@@ -15,8 +15,9 @@ from stable_motion.errors import StableMotionError
 from stable_motion.files import PathLike, write_atomically
 from stable_motion.loading import load
 from stable_motion.sim.course import run_course
-from stable_motion.sim.episode import Episode, allowed_errors, run_episode
+from stable_motion.sim.episode import run_episode
 from stable_motion.sim.loop import Loop
+from stable_motion.sim.verdict import Episode, allowed_errors
 
 _LISTED = 5  # failures in the printed report
 _STALLS = 0.02  # the share of free goals that obstacles may keep the arm from
