@@ -119,7 +119,8 @@ def test_a_mistake_gives_one_message_before_anything_starts(argument, message, t
 
 
 def train_and_run(source, placement, folder):
-    assert placement in " ".join((ROOT / "README.md").read_text().replace("\\\n", "").split())
+    page = (ROOT / "docs/examples.md").read_text()
+    assert placement in " ".join(page.replace("\\\n", "").split())
     assert main(["train", str(source), "-o", str(folder / "m.onnx")]) == 0
     code, output = demo(f"model:={folder / 'm.onnx'}", *placement.split())
     assert code == 0, output

@@ -64,21 +64,29 @@ class Settings(Record):
     )
     state_topic: str = _field("", "If empty, `joint_states` or `ee_pose`.")
     command_topic: str = _field("commands", "The controller's command topic.", min_length=1)
-    rate: float = _field(500.0, "Commands a second, 20 to 2000.", ge=20.0, le=2000.0)
+    rate: float = _field(500.0, "Commands a second.", ge=20.0, le=2000.0)
     speed: Positive = _field(
-        1.0, "Time scale, up to 10; can change while running, and lifts no limit.", le=10.0
+        1.0, "Time scale; can change while running, and lifts no limit.", le=10.0
     )
     state_timeout: Positive = _field(0.1, "Age in seconds at which a state is stale.", le=1.0)
     hold_timeout: Positive = _field(
-        1.0, "Seconds for which the arm may be held before the run is `stalled`.", le=60.0
+        1.0,
+        "Seconds that the arm may be held before the run is `stalled`; simulations set 10.",
+        le=60.0,
     )
-    watchdog: bool = _field(False, "Start only while a watchdog can reach the controller.")
+    watchdog: bool = _field(
+        False, "Start only while a watchdog can reach the controller; the launch sets it."
+    )
     seed: int = _field(-1, "The variation to run; -1 is the typical motion.", ge=-1, lt=2**32)
     route: int = _field(
         -1, "The taught route to take; -1 leaves it to the start and `seed`.", ge=-1
     )
     autostart: bool = _field(False, "Start once, as soon as the state is complete.")
-    max_joint_speed: Positive = _field(0.5, "rad/s or m/s; the URDF's limit applies where lower.")
+    max_joint_speed: Positive = _field(
+        0.5,
+        "rad/s or m/s; the URDF's limit applies where lower. "
+        "A prismatic joint keeps to the linear limits too.",
+    )
     max_joint_acceleration: Positive = _field(4.0, "rad/s² or m/s².")
     max_joint_jerk: Positive = _field(200.0, "rad/s³ or m/s³.")
     max_linear_speed: Positive = _field(0.25, "Of the hand, m/s.")
@@ -87,13 +95,11 @@ class Settings(Record):
     max_angular_speed: Positive = _field(1.0, "Of the hand, rad/s.")
     max_angular_acceleration: Positive = _field(8.0, "Of the hand, rad/s².")
     max_angular_jerk: Positive = _field(400.0, "Of the hand, rad/s³.")
-    lead: Positive = _field(
-        0.1, "How far a position command may lead a joint: rad, 0.1 at most.", le=0.1
-    )
+    lead: Positive = _field(0.1, "How far a position command may lead a joint, rad.", le=0.1)
     linear_lead: Positive = _field(
-        0.05, "The same for a prismatic joint, or each axis of a pose: m, 0.1 at most.", le=0.1
+        0.05, "The same for a prismatic joint, or each axis of a pose, m.", le=0.1
     )
-    angular_lead: Positive = _field(0.2, "And about each axis of a pose: rad, 0.5 at most.", le=0.5)
+    angular_lead: Positive = _field(0.2, "And about each axis of a pose, rad.", le=0.5)
     joint_tolerance: Positive = _field(0.003, "`reached` needs each joint this near its goal, rad.")
     linear_tolerance: Positive = _field(0.002, "`reached` needs the hand this near its goal, m.")
     angular_tolerance: Positive = _field(0.008, "And its orientation this near, rad.")
