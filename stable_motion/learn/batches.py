@@ -18,7 +18,8 @@ _WIDE_SURROUNDINGS = 4000
 _WIDE_SHARE = 8  # with wide states, batches are this many times smaller
 _VISITORS = 12  # motions, of 100 steps over three durations
 _SPREAD = (0.004, 0.8)  # of the reach
-_PULL = 3.5  # per reach travelled: how fast a motion closes in on the nearest demonstration
+_GROUPS = 12  # of demonstrations, at most, whose ways back are blended
+_PULL = 3.5  # per reach travelled: how fast a motion closes in on a demonstration
 _SURROUNDINGS_WEIGHT = 0.3
 _SMOOTHING = 12  # points each way along a demonstration, at most
 _FAR = 0.15  # of the reach: from here out, targets must lead clearly downhill
@@ -144,12 +145,27 @@ def _surroundings(
 def _leading_back(
     samples: Samples, chosen: NDArray[np.bool_], states: Array
 ) -> tuple[Array, Array]:
-    """As target the nearest velocity plus a pull, and the states' distance from the data."""
+    """Targets for the states, and their distance from the data.
+
+    Each demonstration has a say, by the inverse square of its distance. Were the nearest alone to
+    decide, a start between two would be drawn onto one of them, and not follow both.
+    """
+    rows = np.flatnonzero(chosen)
+    groups = np.array_split(rows, 1 if samples.wide else min(len(rows), _GROUPS))
+    speed = float(norm(samples.v[rows].reshape(-1, samples.dimension)).mean())
+    each = [_towards(samples, group, speed, states) for group in groups]
+    targets, gaps = map(np.array, zip(*each, strict=True))
+    weights = (gaps + 1e-12) ** -2
+    return np.einsum("gn,gnd->nd", weights / weights.sum(axis=0), targets), gaps.min(axis=0)
+
+
+def _towards(samples: Samples, rows: Indices, speed: float, states: Array) -> tuple[Array, Array]:
+    """The nearest velocity of some demonstrations plus a pull, and the distance to it."""
     points = samples.x.shape[1]
-    x, v = (values[chosen].reshape(-1, samples.dimension) for values in (samples.x, samples.v))
+    x, v = (values[rows].reshape(-1, samples.dimension) for values in (samples.x, samples.v))
     gaps, nearest = _nearest(x, states) if samples.wide else KDTree(x).query(states, eps=0.05)
     local = _smoothed(x, v, points, nearest, gaps)
-    cap = np.maximum(norm(local), norm(v).mean())[:, None]
+    cap = np.maximum(norm(local), speed)[:, None]
     # Beyond the goal, going on as the demonstrations ended would cancel the pull, and crawl.
     onward = np.minimum(1.0, norm(x[nearest]) / (gaps + 1e-12))[:, None]
     targets = onward * local + _PULL * cap * (x[nearest] - states)

@@ -44,8 +44,9 @@ class Contracting(EncodedField):
 
     def forward(self, x: Tensor, variation: Tensor) -> tuple[Tensor, Tensor]:
         """f, and V = |T f|^2. f is the way to a neighbour, so V falls wherever f contracts."""
-        velocity = self.velocity(x)
-        return velocity, dot(velocity, (self.metric(x) * velocity[:, None]).sum(2))
+        velocity = self.velocity(x.float())
+        value = dot(velocity, (self.metric(x.float()) * velocity[:, None]).sum(2))
+        return velocity.to(x.dtype), value.to(x.dtype)
 
     def value(self, x: Tensor) -> Tensor:
         return self.forward(x, x[:, :0])[1]

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import silu
 
-from stable_motion.learn.forms import dot
+from stable_motion.learn.forms import dot_plus
 from stable_motion.learn.given import Given
 from stable_motion.learn.layers import Layer
 from stable_motion.learn.optimise import Rates
@@ -33,13 +33,14 @@ class FourierEncoder(nn.Module):
         self.second = Layer(width, width, generator, 1.4)
         self.heading = Layer(width, dimension, generator, 0.1)
         self.pace = Layer(width, 1, generator, 0.0)
+        self.pace.bias.data -= 1.0
 
     def forward(self, x: Tensor, route: Tensor) -> tuple[Tensor, Tensor]:
         first = torch.addmm(self.first(torch.sin(self.waves(x))), x, self.linear)
         features = silu(self.second(silu(torch.addmm(first, route, self.routes))))
         heading = self.heading(features)  # apart from the pace, so that timing cannot bend the path
-        pace = _LEAST_PACE + 3.0 * torch.sigmoid(self.pace(features) - 1.0)
-        return heading * (pace / torch.sqrt(dot(heading, heading) + 0.1)), features
+        pace = _LEAST_PACE + 3.0 * torch.sigmoid(self.pace(features))
+        return heading * (pace / torch.sqrt(dot_plus(heading, heading, 0.1))), features
 
     def rates(self) -> Rates:
         waves = self.waves.weight

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from stable_motion.learn.batches import Batch, Batches
 from stable_motion.learn.encoders import FourierEncoder, GivenEncoder
-from stable_motion.learn.forms import dot
+from stable_motion.learn.forms import dot, dot_plus
 from stable_motion.learn.optimise import Progress, Rates, minimise, portion, scaled
 from stable_motion.learn.rollouts import Rollouts, ShortRollouts
 from stable_motion.learn.samples import Samples
@@ -26,8 +26,13 @@ Penalty = Callable[[Batch, Tensor, Tensor], Tensor]
 
 
 class EncodedField(nn.Module):
-    """An encoder's velocity, made to settle near the goal and to head for it from far away."""
+    """An encoder's velocity, made to settle near the goal and to head for it from far away.
 
+    It runs in float32, as it was trained: ONNX Runtime fuses and vectorises only that, and no
+    guarantee rests on a field's accuracy.
+    """
+
+    precision = torch.float32
     lower: Tensor
     upper: Tensor
     speed: Tensor
@@ -44,7 +49,7 @@ class EncodedField(nn.Module):
         inside = torch.minimum(torch.maximum(x, self.lower), self.upper)
         typical, features = self.encoder(inside, route)
         beyond = x - inside
-        trust = self.away(x) * torch.exp(dot(beyond, beyond) * (-1.0 / _FADE**2))
+        trust = self.away(x) * torch.exp(dot_plus(beyond, beyond, 0.0, -1.0 / _FADE**2))
         return self.blend(x, typical, trust), features, trust
 
     def typical(self, x: Tensor, route: Tensor) -> Tensor:

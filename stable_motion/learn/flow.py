@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from stable_motion.learn.forms import TINY, dot
+from stable_motion.learn.forms import TINY, dot_plus
 from stable_motion.learn.layers import Layer
 
 INNER_STEPS = 3
@@ -25,7 +25,7 @@ class HalfSpace(NamedTuple):
     margin: Tensor  # (n, 1)
 
     def excess(self, velocity: Tensor) -> Tensor:
-        return dot(self.normal, velocity) + self.margin
+        return dot_plus(self.normal, velocity, self.margin)
 
 
 class Flow(nn.Module):
@@ -51,12 +51,16 @@ class Flow(nn.Module):
         if allowed is not None:
             allowed = HalfSpace(allowed.normal, allowed.excess(typical))
             distance = torch.relu(allowed.excess(h))
+        zero = h.new_tensor([0.0])  # with a bias, the product and its ReLU are one node
         for step in range(INNER_STEPS):
-            units = gates * torch.relu(h @ self.inward[step])
+            units = gates * torch.relu(torch.addmm(zero, h, self.inward[step]))
             h = torch.addmm(h, units, self.outward[step] / INNER_STEPS)
             if allowed is not None:
-                excess, left = allowed.excess(h), 1.0 - (step + 1) / INNER_STEPS
-                h = h - torch.relu(excess - left * distance if left else excess) * allowed.normal
+                left = 1.0 - (step + 1) / INNER_STEPS
+                wider = (
+                    allowed._replace(margin=allowed.margin - left * distance) if left else allowed
+                )
+                h = h - torch.relu(wider.excess(h)) * allowed.normal
         return typical + h
 
     def matching_loss(
@@ -71,4 +75,4 @@ class Flow(nn.Module):
 
     def _source(self, typical: Tensor, noise: Tensor) -> Tensor:
         """h_0. It shrinks with the typical speed, which it could otherwise cancel."""
-        return noise * (self.scatter * torch.sqrt(dot(typical, typical) + TINY))
+        return noise * torch.sqrt(dot_plus(typical, typical, TINY, self.scatter**2))

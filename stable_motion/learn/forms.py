@@ -60,6 +60,15 @@ def dot(first: Tensor, second: Tensor) -> Tensor:
     return (first * second).sum(dim=1, keepdim=True)
 
 
+def dot_plus(first: Tensor, second: Tensor, plus: Tensor | float, times: float = 1.0) -> Tensor:
+    """`times` the dot product, plus a number or an (n, 1) tensor, in two nodes and not four.
+
+    In float32, ONNX Runtime takes a ReLU that follows into them as well.
+    """
+    plus = plus if isinstance(plus, Tensor) else first.new_tensor([plus])
+    return torch.addmm(plus, first * second, first.new_tensor([[times]] * int(first.shape[1])))
+
+
 def at_least(values: Tensor, floor: float) -> Tensor:
     """`clamp(min=)`, with the floor exported in the precision of the values."""
     return torch.maximum(values, values.new_tensor(floor))

@@ -17,6 +17,8 @@ class Given(nn.Module):
     mode, since V must be a function of one state alone.
     """
 
+    precision = torch.float32
+
     def __init__(self, network: nn.Module, dimension: int) -> None:
         super().__init__()
         self.network = deepcopy(network).cpu().float().eval()
@@ -36,11 +38,3 @@ class Given(nn.Module):
     def _unscaled(self, result: Tensor | tuple[Tensor, ...], like: Tensor) -> Tensor:
         """Normalising flows give a log-determinant as well."""
         return (result[0] if isinstance(result, tuple) else result).to(like.dtype) / self._scale
-
-
-def for_export(module: nn.Module) -> None:
-    """Take all to the CPU, and all but a user's networks to float64."""
-    module.cpu().to(torch.float64)
-    for part in module.modules():
-        if isinstance(part, Given):
-            part.float()

@@ -22,6 +22,7 @@ def graph_of(step: StableStep) -> bytes:
     made = ["proposed", "v", "fine"]
     model = trace(step, step.check, given, made)
     known = {"x": x, "dt": given["dt"]} | dict(zip(made, step.check(*given.values()), strict=True))
+    known["fine"] = torch.zeros_like(known["fine"])
     mend = trace(step, step.mend, known, ["mended"]).graph
     mend = compose.add_prefix_graph(mend, "mend/", rename_inputs=False)
     del mend.input[:]  # a branch reads them from the graph around it

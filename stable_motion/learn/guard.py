@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from stable_motion.learn.certificates import Certificate, Proposal, Shrinking, confined
 from stable_motion.learn.forms import at_least, dot
-from stable_motion.learn.given import for_export
 from stable_motion.learn.samples import Samples
 
 GUARD_VERSION = 1
@@ -29,12 +28,13 @@ class Field(Protocol):
 
 
 class StableStep(nn.Module):
-    """A step from chart points over dt seconds, in float64.
+    """A step from chart points over dt seconds, in float64 whatever the field's `precision`.
 
     An Euler step at bounded speed is kept inside the box (or no farther out than it was). Where
     the certificate can shrink, `mend` then gives V(x+) <= exp(-k dt) V(x).
     """
 
+    precision = torch.float64
     box: Tensor
     workspace: Tensor
 
@@ -46,7 +46,9 @@ class StableStep(nn.Module):
         self.max_speed = SPEED_CAP * samples.top_speed
         self.register_buffer("box", torch.from_numpy(samples.box), persistent=False)
         self.register_buffer("workspace", torch.from_numpy(samples.workspace), persistent=False)
-        for_export(self)
+        for part in self.cpu().modules():  # outermost first, so each has its own or its owner's
+            if precision := getattr(part, "precision", None):
+                part.to(precision)
 
     def propose(self, point: Tensor, dt: Tensor, variation: Tensor) -> tuple[Tensor, Tensor]:
         """The Euler step's end, and V at its start."""
@@ -61,17 +63,19 @@ class StableStep(nn.Module):
         return end, value, self.field.certificate.value(end / self.reach) <= self._decay(dt) * value
 
     def mend(self, point: Tensor, dt: Tensor, end: Tensor, value: Tensor, fine: Tensor) -> Tensor:
-        """The ends, shrunk where they are not fine."""
+        """The ends, shrunk where they are not fine. Only those are worked on."""
         assert isinstance(self.field.certificate, Shrinking)
+        rows = torch.nonzero(~fine)[:, 0]
         step = Proposal(
-            point / self.reach,
-            end / self.reach,
-            value,
+            point.index_select(0, rows) / self.reach,
+            end.index_select(0, rows) / self.reach,
+            value.index_select(0, rows),
             self._decay(dt),
             self._stride(dt),
             self.workspace,
         )
-        return torch.where(fine, end, self.field.certificate.shrink(step) * self.reach)
+        shrunk = self.field.certificate.shrink(step) * self.reach
+        return end.scatter(0, rows[:, None].expand_as(shrunk), shrunk)
 
     def _stride(self, dt: Tensor) -> Tensor:
         return dt * (self.max_speed / self.duration)

@@ -25,9 +25,9 @@ _STRETCH_WEIGHT = 3e-4
 class LatentCertificate(nn.Module):
     """V for any psi. Only training makes it a Lyapunov function."""
 
+    precision = torch.float64
     scale: Tensor
     origin: Tensor  # (1, d)
-    probes: Tensor  # (d + 1, d): the origin, then each axis
 
     def __init__(self, psi: Couplings | Encoder | Given, dimension: int) -> None:
         super().__init__()
@@ -35,27 +35,12 @@ class LatentCertificate(nn.Module):
         self._at_goal = _AT_GOAL_IN_FLOAT32 if isinstance(psi, Given) else _AT_GOAL
         self.register_buffer("scale", torch.ones(()))
         self.register_buffer("origin", torch.zeros(1, dimension), persistent=False)
-        self.register_buffer("probes", torch.eye(dimension + 1)[:, 1:].clone(), persistent=False)
-
-    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        """V as (n, 1), and its (n, d) gradient.
-
-        One batch of finite differences takes half the nodes of a backward pass. The guarantee does
-        not rest on their accuracy, since the guard checks V itself.
-        """
-        size = 1e-7 if x.dtype == torch.float64 else 1e-3
-        around = (x[:, None] + size * self.probes).reshape(-1, self.dimension)
-        values = self.value(around).reshape(-1, self.dimension + 1)
-        first = 1.0 - self.probes.sum(1, keepdim=True)
-        return values @ first, values @ ((self.probes - first) / size)
 
     def value(self, x: Tensor) -> Tensor:
         return self._value(self.psi(x) - self.psi(self.origin))
 
     def gradient(self, x: Tensor) -> Tensor:
-        """For training. A user's psi may have too many axes to probe each."""
-        if not isinstance(self.psi, Given):
-            return self.forward(x)[1]
+        """For training."""
         with torch.enable_grad():
             x = x.detach().requires_grad_()
             return torch.autograd.grad(self.value(x).sum(), x)[0]
@@ -97,6 +82,13 @@ class InvertibleCertificate(LatentCertificate):
     """With an invertible psi, V is 0 only at the goal, and has no other minimum."""
 
     psi: Couplings | Given
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """V as (n, 1), and its (n, d) gradient."""
+        assert isinstance(self.psi, Couplings)
+        image, pull_back = self.psi.linearised(x)
+        z = image - self.psi(self.origin)
+        return self._value(z), pull_back(z * (2.0 * self.scale))
 
     def admit(
         self, x: Tensor, velocity: Tensor, descent: Tensor, rebound: float

@@ -1,5 +1,8 @@
 """The maps psi of the learned certificates."""
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -12,7 +15,7 @@ _ENCODER_WIDTH = 48
 
 
 class Coupling(nn.Module):
-    """Scales (by 1/e to e) and shifts the axes that are `moved`, by a function of the others."""
+    """Shifts the axes that are `moved` by a function of the others: x + tanh(x W + b) S."""
 
     moved: Tensor
     kept: Tensor
@@ -22,26 +25,29 @@ class Coupling(nn.Module):
         self.register_buffer("moved", moved)
         self.register_buffer("kept", 1.0 - moved[:, None], persistent=False)
         self.hidden = Layer(len(moved), _COUPLING_WIDTH, generator, 4.0, 2.0)
-        self.scale = nn.Parameter(torch.zeros(_COUPLING_WIDTH, len(moved)))
         self.shift = nn.Parameter(torch.zeros(_COUPLING_WIDTH, len(moved)))
 
-    def forward(self, x: Tensor) -> Tensor:
-        units = self._units(x)
-        return torch.addmm(x * self._factor(units), units, self.shift * self.moved)
+    def forward(self, x: Tensor, units: Tensor | None = None) -> Tensor:
+        return torch.addmm(x, self.units(x) if units is None else units, self.shift * self.moved)
 
     def inverse(self, z: Tensor) -> Tensor:
-        units = self._units(z)
-        return (z - units @ (self.shift * self.moved)) / self._factor(units)
+        return torch.addmm(z, self.units(z), self.shift * -self.moved)
 
-    def _units(self, x: Tensor) -> Tensor:
+    def units(self, x: Tensor) -> Tensor:
         return torch.tanh(torch.addmm(self.hidden.bias, x, self.hidden.weight * self.kept))
 
-    def _factor(self, units: Tensor) -> Tensor:
-        return torch.exp(torch.tanh(units @ (self.scale * self.moved)))
+    def pull_back(self, gradient: Tensor, units: Tensor) -> Tensor:
+        """From a gradient by the output to that by the input."""
+        inner = (gradient @ (self.shift * self.moved).T) * (1.0 - units * units)
+        return torch.addmm(gradient, inner, (self.hidden.weight * self.kept).T)
 
 
 class Couplings(nn.Sequential):
-    """Invertible for any weights. Each pair of layers splits the axes anew and moves both."""
+    """Invertible for any weights. Each pair of layers splits the axes anew and moves both.
+
+    They keep volumes, which leaves V's level sets free to take any shape. Layers that scale as well
+    would more than double psi's share of a step.
+    """
 
     def __init__(self, dimension: int, count: int, generator: torch.Generator) -> None:
         orders = [torch.randperm(dimension, generator=generator) for _ in range(count)]
@@ -52,6 +58,20 @@ class Couplings(nn.Sequential):
         for coupling in reversed(list(self)):
             z = coupling.inverse(z)  # type: ignore[operator]
         return z
+
+    def linearised(self, x: Tensor) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+        """psi(x), and what takes a gradient by that to one by x. Autograd cannot be exported."""
+        tape: list[tuple[Any, Tensor]] = []
+        for coupling in self:
+            tape.append((coupling, coupling.units(x)))  # type: ignore[operator]
+            x = coupling(x, tape[-1][1])
+
+        def pull_back(gradient: Tensor) -> Tensor:
+            for coupling, units in reversed(tape):
+                gradient = coupling.pull_back(gradient, units)
+            return gradient
+
+        return x, pull_back
 
     def rates(self) -> Rates:
         hidden = [p for name, p in self.named_parameters() if "hidden" in name]

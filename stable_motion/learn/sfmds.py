@@ -10,7 +10,7 @@ from stable_motion.learn.batches import Batch, Batches
 from stable_motion.learn.encoders import FourierEncoder, GivenEncoder
 from stable_motion.learn.field import EncodedField, Penalty
 from stable_motion.learn.flow import Flow, HalfSpace
-from stable_motion.learn.forms import dot
+from stable_motion.learn.forms import dot_plus
 from stable_motion.learn.latent import LatentCertificate
 from stable_motion.learn.optimise import Progress, Rates
 from stable_motion.learn.rollouts import Rollouts, ShortRollouts
@@ -55,15 +55,16 @@ class Sfmds(EncodedField):
         self.flow = Flow(samples.dimension, self.encoder.width, generator)
 
     def velocity(self, x: Tensor, variation: Tensor, allowed: HalfSpace | None = None) -> Tensor:
-        """For each state's one-hot route and noise; `allowed` is in mean speeds."""
-        route, noise = variation.split(self._sizes, dim=1)
+        """For each state's one-hot route and noise; `allowed` is in mean speeds, and float32."""
+        route, noise = variation.float().split(self._sizes, dim=1)
         if self._progress:
             noise = _NOISE_WITH_PROGRESS * noise
-        typical, features, trust = self.encode(x, route)
+        typical, features, trust = self.encode(x.float(), route)
         if allowed is not None:
-            rebound = REBOUND * torch.relu(dot(allowed.normal, typical))
+            rebound = torch.relu(dot_plus(allowed.normal, typical, 0.0, REBOUND))
             allowed = HalfSpace(allowed.normal, allowed.margin + rebound)
-        return self.speed * self.flow(typical, features, noise * trust, allowed)  # type: ignore[no-any-return]
+        velocity: Tensor = self.flow(typical, features, noise * trust, allowed)
+        return (self.speed * velocity).to(x.dtype)
 
 
 def fit_flow(

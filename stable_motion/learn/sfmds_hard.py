@@ -8,7 +8,7 @@ from torch import Tensor
 from stable_motion.learn import sfmds
 from stable_motion.learn.batches import Batches
 from stable_motion.learn.flow import HalfSpace
-from stable_motion.learn.forms import TINY, dot
+from stable_motion.learn.forms import TINY, dot, dot_plus
 from stable_motion.learn.given import Given
 from stable_motion.learn.latent import InvertibleCertificate
 from stable_motion.learn.optimise import Progress, portion
@@ -39,13 +39,13 @@ class SfmdsHard(sfmds.Sfmds):
         super().__init__(samples, options, InvertibleCertificate(psi, samples.dimension), generator)
 
     def forward(self, x: Tensor, variation: Tensor) -> tuple[Tensor, Tensor]:
+        margin = _margin(x.float())
         if isinstance(self.certificate.psi, Given):
-            return self.certificate.admit(
-                x, self.velocity(x, variation), self.speed * _margin(x), sfmds.REBOUND
-            )
+            descent = (self.speed * margin).to(x.dtype)
+            return self.certificate.admit(x, self.velocity(x, variation), descent, sfmds.REBOUND)
         value, gradient = self.certificate(x)
-        normal = gradient / torch.sqrt(dot(gradient, gradient) + TINY)
-        return self.velocity(x, variation, HalfSpace(normal, _margin(x))), value
+        normal = gradient / torch.sqrt(dot_plus(gradient, gradient, TINY))
+        return self.velocity(x, variation, HalfSpace(normal.float(), margin)), value
 
 
 def _margin(x: Tensor) -> Tensor:
