@@ -87,7 +87,8 @@ class Detour:
         side /= max(float(norm(side)), 0.3)
         away = self._where() - self._origin
         if norm(away) > _FARTHEST and side.dot(away) > 0.0:
-            return  # it comes to stand, and is then stuck
+            self._left = -math.inf  # or the flow would draw it back in, to set out again
+            return
         row = side.dot(jacobian)
         if isinstance(drive.task, CartesianTask):
             row = motion = np.append(side, np.zeros(3))
