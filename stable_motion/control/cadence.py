@@ -12,7 +12,7 @@ class Cadence:
     velocity has been acting all the while, so its braking keeps up with the clock.
 
     Attributes:
-        ticks: How many there were since the run began.
+        ticks: How many there were since the run began. A bunch that comes at once counts as one.
     """
 
     def __init__(self, settings: Settings, now: float) -> None:
@@ -31,17 +31,17 @@ class Cadence:
         late = (now - self._due) / self._period
         steps = 0 if late < -0.5 else 1 + int(max(0.0, late + 0.01))
         self._due += steps * self._period
-        self._count(now)
+        self._count(now, steps > 0)
         return min(steps, self._most)
 
     def skip(self, now: float) -> None:
         """Go on from `now`, after a gap or a jump of the clock."""
         self._due = now + self._period
-        self._count(now)
+        self._count(now, True)
 
-    def _count(self, now: float) -> None:
+    def _count(self, now: float, of_use: bool) -> None:
         if now > self.last:
-            self.ticks, self.elapsed = self.ticks + 1, self.elapsed + now - self.last
+            self.ticks, self.elapsed = self.ticks + of_use, self.elapsed + now - self.last
         self.last = now
 
 

@@ -206,6 +206,11 @@ class Controller:
             self._check_arrival()
         return self._command()
 
+    def prepare(self) -> None:
+        """Call it once a command is sent, and the next will follow its state sooner."""
+        if self._run:
+            self._run.prepare(self.speed)
+
     def _set_goal(self, now: float, read: Callable[[], list[float]]) -> None:
         """A goal that is refused leaves the old one in place, and the status says why."""
         try:

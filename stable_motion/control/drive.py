@@ -96,6 +96,8 @@ class Drive(ABC):
         self._backlog = self._zero  # the way that smoothing has yet to pass on
         self._retreat: Any = None  # where the command goes back to while braking
         self._barriers: Barrier | None = None  # `barrier` and the workspace's walls, in this tick
+        self._prepared: tuple[Array, Array, Array] | None = None
+        self._prepared_for = task  # the goal that it leads to
         self.glide = Glide(task, self._speed, self._acceleration)
 
     @property
@@ -127,17 +129,25 @@ class Drive(ABC):
 
     def take_up(self, task: Task, state: Any) -> None:
         """Go on with a new execution of a task. The limits smooth the change of velocity."""
-        self.task, self.sidestep = task, None
+        self.task, self.sidestep, self._prepared = task, None, None
         self.glide = Glide(task, self._speed, self._acceleration)
         task.begin(self.in_task(state))
         self.flow = self.wish = self.able = 0.0 * task.error(self.in_task(state))
+
+    def prepare(self, speed: float) -> None:
+        """Work out the next period's flow ahead, if that needs no measurement, as a position's."""
+        if self._integrates and self._prepared is None:
+            self._prepared = self._follow(self.reference, self._period, speed)
+            self._prepared_for = self.glide.aim
 
     def advance(self, measured: Any, steps: int, speed: float) -> None:
         """Follow the flow for `steps` periods, at `speed` times the taught pace."""
         dt = steps * self._period
         if not self._integrates:
             self.position = self._moved(measured, self._backlog)
-        wanted, lower, upper = self._follow(self.reference, dt, speed)
+        holds = steps == 1 and self._prepared_for is self.glide.aim
+        prepared, self._prepared = self._prepared if holds else None, None
+        wanted, lower, upper = prepared or self._follow(self.reference, dt, speed)
         if not math.isfinite(wanted.dot(wanted)):
             raise StableMotionError("the model gave a velocity that is not a number")
         self.slowdown = self.pace / max(1.0, self._speed.load(wanted, self._jacobian))
@@ -163,7 +173,7 @@ class Drive(ABC):
 
     def brake(self, steps: int) -> None:
         """Slow down along the current direction; needs no measurement."""
-        dt, target = steps * self._period, self._zero
+        dt, target, self._prepared = steps * self._period, self._zero, None
         bounds = self._or_rest(*self._range(dt))
         if self._retreat is not None:
             way = self.difference(self._retreat, self.position)
@@ -182,6 +192,7 @@ class Drive(ABC):
     def resume(self, share: float) -> None:
         """Go on after a gap in the commands, which has left the arm with `share` of its speed."""
         self._smoother.scale(share)
+        self._prepared = None
         self._velocity, self._backlog = share * self._velocity, share * self._backlog
         if self._integrates:
             self.position = self.command
@@ -222,7 +233,8 @@ class Drive(ABC):
     def _wish(self, at: Any, dt: float, speed: float, load: Callable[[Array], float]) -> Array:
         """Set `flow` and `wish`, within the speed limits, of which `load` gives the share."""
         flow = self.task.velocity(at, dt, speed)
-        flow = self.glide.carried(flow / max(1.0, load(flow)), at, dt, load)
+        excess = load(flow)
+        flow = self.glide.carried(flow / excess if excess > 1.0 else flow, at, dt, load)
         self.flow, self.wish = flow, self.sidestep.bend(flow) if self.sidestep else flow
         return self.wish
 
@@ -243,11 +255,12 @@ class Drive(ABC):
         dt, target = self._period, self._speed.scaled(target, self._jacobian)
         for _ in range(steps):
             self._velocity = self._towards(target, dt, bounds)
-            self.position = self._moved(self.position, dt * self._velocity)
+            way = dt * self._velocity
+            self.position = self._moved(self.position, way)
             smooth = self._smoother.add(self._velocity)
             step = dt * smooth
             self.travel = self.travel + step
-            self._backlog = self._backlog + (dt * self._velocity - step)
+            self._backlog = self._backlog + (way - step)
             self.command = self._moved(self.command, step) if self._integrates else smooth
 
     def _towards(self, target: Array, dt: float, bounds: Bounds) -> Array:

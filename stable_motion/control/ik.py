@@ -1,5 +1,7 @@
 """From a twist of the tool to joint velocities, as a quadratic programme."""
 
+import math
+
 import numpy as np
 
 from stable_motion.arrays import Array
@@ -41,8 +43,8 @@ class DifferentialIK:
     ) -> Array:
         weighted, target = self._weights * jacobian, TWIST_WEIGHTS * twist
         offset = (q - self._middle) / self._half_range
-        pull = _DAMPING**2 * _POSTURE_GAIN * target.dot(target) ** 0.5
-        linear = pull * offset * (0.3 + 3.0 * offset * offset) - target.dot(weighted)
+        pull = _DAMPING**2 * _POSTURE_GAIN * math.hypot(*target.tolist())
+        linear = offset * (0.3 * pull + 3.0 * pull * offset * offset) - target.dot(weighted)
         return minimise(weighted.T.dot(weighted) + self._damping, linear, bounds, barrier)
 
     def inverse(self, jacobian: Array) -> Array:

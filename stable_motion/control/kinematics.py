@@ -80,7 +80,8 @@ class Arm:
         return np.vstack([jacobian, *(self._frame(configuration, f)[1] for f in self._other_hands)])
 
     def _configuration(self, q: Array) -> Array:
-        return pin.integrate(self._model, self._neutral, self._spread.dot(q) + self._rest)  # type: ignore[no-any-return]
+        values: Array = self._spread.dot(q) + self._rest
+        return pin.integrate(self._model, self._neutral, values) if self._circular else values  # type: ignore[no-any-return]
 
     def _frame(self, configuration: Array, frame: int) -> tuple[pin.SE3, Array]:
         model, data = self._model, self._data
@@ -119,6 +120,7 @@ class Arm:
                 if model.parents[index] == 0:
                     model.jointPlacements[index] = to_base * model.jointPlacements[index]
         self._neutral, self._data = pin.neutral(model), model.createData()
+        self._circular = model.nq > model.nv  # Pinocchio holds a continuous joint as cos and sin
         self._other_hands = _other_hands(model, self._tool)
 
 

@@ -1,6 +1,6 @@
 """Position, speed, acceleration and jerk limits that slow a motion along its path."""
 
-import math
+from math import hypot, sqrt
 from operator import le
 
 import numpy as np
@@ -21,11 +21,13 @@ def stoppable(
     Beyond an end, the bound leads back.
     """
     gain, lower, upper = min(gain, 0.5 / dt), [], []
-    # On this few numbers a loop is quicker than NumPy.
+    # On this few numbers a loop is quicker than NumPy, and a comparison than `min`.
     for least, most, a in zip(*ends.tolist(), acceleration.tolist(), strict=True):
-        step = a * dt
-        lower.append(max(step - math.sqrt(step * step + 2.0 * a * abs(least)), gain * least))
-        upper.append(min(math.sqrt(step * step + 2.0 * a * abs(most)) - step, gain * most))
+        step, twice = a * dt, a + a
+        braking, closing = step - sqrt(step * step + twice * abs(least)), gain * least
+        lower.append(closing if closing > braking else braking)
+        braking, closing = sqrt(step * step + twice * abs(most)) - step, gain * most
+        upper.append(closing if closing < braking else braking)
     return np.array(lower), np.array(upper)
 
 
@@ -55,7 +57,7 @@ class Limit:
     def hand_load(self, twist: Array) -> float:
         """The greatest of one or more hands', whose twists follow each other."""
         x, y, z, p, q, r, *others = twist.tolist()
-        load = max(math.hypot(x, y, z) / self._linear, math.hypot(p, q, r) / self._angular)
+        load = max(hypot(x, y, z) / self._linear, hypot(p, q, r) / self._angular)
         return max(load, self.hand_load(twist[6:])) if others else load
 
     def load(self, vector: Array, jacobian: Array | None) -> float:

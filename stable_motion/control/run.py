@@ -126,6 +126,17 @@ class Run:
             self._drive.brake(steps)
             self._at_rest += self._drive.at_rest * steps / self._settings.rate
 
+    def prepare(self, speed: float) -> None:
+        """Do what can be done of the next tick before its state has come."""
+        if self.ending:
+            return
+        elapsed = self.cadence.elapsed + 1.0 / self._settings.rate
+        try:
+            self._look(elapsed)
+            self._drive.prepare(_eased(elapsed) * speed)
+        except StableMotionError as error:
+            self.end("fault", str(error))
+
     def _resume(self, gap: float) -> None:
         """Without commands a position stood still, and a velocity met the watchdog."""
         settings = self._settings
@@ -146,13 +157,16 @@ class Run:
             if elapsed - self._judged >= _JUDGE_PERIOD and self._sensor.time != self._seen:
                 self._judge(measured, elapsed - self._judged, speed)
                 self._judged, self._seen = elapsed, self._sensor.time
-            if elapsed - self._looked >= 0.99 * PERIOD:
-                self._avoidance.update(self._sensor.value, elapsed - self._looked)
-                self._looked = elapsed
+            self._look(elapsed)
             if not self.ending:
-                self._drive.advance(measured, steps, min(1.0, elapsed / _EASE_IN) ** 2 * speed)
+                self._drive.advance(measured, steps, _eased(elapsed) * speed)
         except StableMotionError as error:
             self.end("fault", str(error))
+
+    def _look(self, elapsed: float) -> None:
+        if elapsed - self._looked >= 0.99 * PERIOD:
+            self._avoidance.update(self._sensor.value, elapsed - self._looked)
+            self._looked = elapsed
 
     def _judge(self, measured: Any, dt: float, speed: float) -> None:
         drive = self._drive
@@ -179,3 +193,7 @@ class Run:
         if self._arm and not self._settings.commands_joints:
             return self._arm.tool(self._sensor.value)[0]
         return self._sensor.value
+
+
+def _eased(elapsed: float) -> float:
+    return min(1.0, elapsed / _EASE_IN) ** 2

@@ -15,6 +15,7 @@ from stable_motion.control.urdf import resolve
 from stable_motion.errors import StableMotionError
 
 _FLAT = 1e-5  # m
+_LOADER = coal.MeshLoader(coal.BV_AABB)  # only the hull is kept, and this tree is quickest to build
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ def link_shapes(urdf: str, folder: Path) -> tuple[Shape, ...]:
         for part in link.findall("collision") or link.findall("visual"):
             try:
                 shapes += [
-                    Shape(name, _geometry(form, folder), _origin(part))
+                    Shape(name, _geometry(form, folder), origin_of(part))
                     for form in part.findall("geometry/*")
                 ]
             except (StableMotionError, ValueError, KeyError, RuntimeError) as error:
@@ -56,7 +57,7 @@ def _geometry(form: Element, folder: Path) -> Any:
         path = folder / resolve(form.attrib["filename"])
         if not path.is_file():
             raise StableMotionError(f"there is no file {path}")
-        mesh = coal.MeshLoader().load(str(path), _vector(form, "scale", "1 1 1"))
+        mesh = _LOADER.load(str(path), vector_of(form, "scale", "1 1 1"))
         points = np.reshape(mesh.vertices(), (-1, 3))
         if not len(points):
             raise StableMotionError(f"{path} has no triangles")
@@ -67,7 +68,7 @@ def _geometry(form: Element, folder: Path) -> Any:
         corners.extend(list((points[:, None] + 5.0 * _FLAT * np.eye(4, 3)).reshape(-1, 3)))
         return coal.Convex.convexHull(corners, False, "Qt")
     if form.tag == "box":
-        return coal.Box(_vector(form, "size", ""))
+        return coal.Box(vector_of(form, "size", ""))
     radius = float(form.attrib["radius"])
     if form.tag == "sphere":
         return coal.Sphere(radius)
@@ -75,12 +76,12 @@ def _geometry(form: Element, folder: Path) -> Any:
     return kind(radius, float(form.attrib["length"]))
 
 
-def _origin(part: Element) -> pin.SE3:
+def origin_of(part: Element) -> pin.SE3:
     origin = part.find("origin")
     if origin is None:
         return pin.SE3.Identity()
-    return pin.SE3(pin.rpy.rpyToMatrix(_vector(origin, "rpy")), _vector(origin, "xyz"))
+    return pin.SE3(pin.rpy.rpyToMatrix(vector_of(origin, "rpy")), vector_of(origin, "xyz"))
 
 
-def _vector(element: Element, name: str, default: str = "0 0 0") -> Array:
+def vector_of(element: Element, name: str, default: str = "0 0 0") -> Array:
     return np.array(element.get(name, default).split(), float).reshape(3)

@@ -17,6 +17,7 @@ from std_srvs.srv import Trigger
 from visualization_msgs.msg import MarkerArray
 
 from stable_motion.control.controller import Controller, Status
+from stable_motion.control.pacing import Pacing
 from stable_motion.control.sensing import JointSensor, PoseSensor
 from stable_motion.control.settings import Settings
 from stable_motion.control.switch import CLEARED
@@ -86,7 +87,7 @@ class MotionGenerator(ConfiguredNode[Settings]):
         self._listeners = Listeners(self, self._commands, self.settings, controller.frames.base)
         self._watchdog = WatchdogReports(self) if self.settings.watchdog else None
         self._ask_listeners()
-        sensor = controller.sensor
+        sensor, pacing = controller.sensor, Pacing(self.settings.rate)
 
         def on_state(message: Any) -> None:
             now, stamp = self.seconds(), messages.seconds(message.header.stamp)
@@ -94,10 +95,17 @@ class MotionGenerator(ConfiguredNode[Settings]):
                 sensor.observe(now, message.name, message.position, stamp, message.velocity)
             elif isinstance(sensor, PoseSensor):
                 sensor.observe(now, message.header.frame_id, messages.read(message), stamp)
+            if pacing.on_state(now, sensor.time):
+                tick(now)
 
-        def on_tick() -> None:
+        def on_timer() -> None:
+            if pacing.on_timer(now := self.seconds()):
+                tick(now)
+
+        def tick(now: float) -> None:
             state = controller.state
-            self._send(controller, self.seconds())
+            self._send(controller, now)
+            controller.prepare()
             if controller.state != state:
                 self._report()
 
@@ -116,7 +124,7 @@ class MotionGenerator(ConfiguredNode[Settings]):
         self.create_subscription(PoseStamped, "~/goal_pose", on_goal_pose, 1)
         self.create_subscription(JointState, "~/goal_joints", on_goal_joints, 1)
         self.create_subscription(MarkerArray, "~/obstacles", on_obstacles, 100)
-        self.create_timer(1.0 / self.settings.rate, on_tick)
+        self.create_timer(1.0 / self.settings.rate, on_timer)
         self.create_timer(0.02, self._take_model, clock=STEADY)
         self.create_timer(0.1, self._ask_listeners, clock=STEADY)
 

@@ -71,6 +71,7 @@ class Loop:
         if self.scenario.obstacles and self.now >= self._sighted + _SIGHTING_PERIOD:
             self.show(time)
         command = self.controller.tick(self.now)
+        self.controller.prepare()
         if command is not None:
             self.log.append((time, command, self.robot.arm.positions))
             self.postures.append(self.robot.reported_state()[0])

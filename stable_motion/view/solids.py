@@ -8,7 +8,7 @@ import numpy as np
 import pinocchio as pin
 
 from stable_motion.control.settings import Prop
-from stable_motion.control.shapes import _origin, _vector
+from stable_motion.control.shapes import origin_of, vector_of
 from stable_motion.control.urdf import resolve
 from stable_motion.errors import StableMotionError
 
@@ -70,7 +70,7 @@ def visuals(urdf: str, folder: Path) -> tuple[list[Solid], list[str]]:
 def _solid(
     link: str, visual: Element, form: Element, paints: dict[str | None, str], folder: Path
 ) -> Solid:
-    pose, material, colour = _origin(visual), visual.find("material"), None
+    pose, material, colour = origin_of(visual), visual.find("material"), None
     if material is not None:
         own = material.find("color")
         rgba = paints.get(material.get("name")) if own is None else own.get("rgba")
@@ -81,10 +81,10 @@ def _solid(
         file = (folder / resolve(form.attrib["filename"])).absolute()
         if not file.is_file():
             raise StableMotionError(f"there is no file {file}.")
-        scale = _vector(form, "scale", "1 1 1")
+        scale = vector_of(form, "scale", "1 1 1")
         return Solid("mesh", link, pose, tuple(scale.tolist()), colour, file)
     if form.tag == "box":
-        return Solid("box", link, pose, tuple(_vector(form, "size", "").tolist()), colour)
+        return Solid("box", link, pose, tuple(vector_of(form, "size", "").tolist()), colour)
     width = 2.0 * float(form.attrib["radius"])
     if form.tag == "sphere":
         return Solid("sphere", link, pose, (width,) * 3, colour)
