@@ -1,5 +1,7 @@
 """What the benchmarks share: timing, the baseline network, and printing."""
 
+import subprocess
+import sys
 import time
 from pathlib import Path
 from runpy import run_path
@@ -25,6 +27,13 @@ def side_by_side(calls, repeats=15, batch=200):
     return {name: float(np.median(values)) for name, values in times.items()}
 
 
+def launch_seconds(*arguments, folder=None):
+    """The wall time of one Python process."""
+    begin = time.perf_counter()
+    subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - begin
+
+
 def baseline_network():
     """One call of an eager network of CONDOR's size on one thread, NumPy in and out."""
     import torch
@@ -39,10 +48,10 @@ def baseline_network():
     return lambda: network(torch.from_numpy(state)).numpy()
 
 
-def table(header, rows):
+def table(header, rows, digits=2):
     print("\n| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
     for row in rows:
-        cells = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row)
+        cells = (f"{cell:.{digits}f}" if isinstance(cell, float) else str(cell) for cell in row)
         print("| " + " | ".join(cells) + " |", flush=True)
 
 

@@ -56,7 +56,7 @@ TARGETS = [
     ("gmr_sontag", "hard five", "mean", "DTW", 1.1),
     ("gmr_sontag", "all 30", "worst", "Fit, s", 10),
 ]
-STEP_TARGETS = {"sfmds_hard": 1.0, "gmr_sontag": 0.25}
+STEP_TARGETS = {"sfmds_hard": 0.6, "gmr_sontag": 0.25}
 
 
 def frechet(first, second):
