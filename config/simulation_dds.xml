@@ -10,6 +10,12 @@
         <defaultUnicastLocatorList>
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
         </defaultUnicastLocatorList>
+        <!-- A newcomer's first announcements are often lost, and the next would be 3 s later. -->
+        <builtin>
+          <discovery_config>
+            <leaseAnnouncement><sec>0</sec><nanosec>250000000</nanosec></leaseAnnouncement>
+          </discovery_config>
+        </builtin>
       </rtps>
     </participant>
   </profiles>

@@ -126,7 +126,7 @@ class MotionGenerator(ConfiguredNode[Settings]):
         self.create_subscription(MarkerArray, "~/obstacles", on_obstacles, 100)
         self.create_timer(1.0 / self.settings.rate, on_timer)
         self.create_timer(0.02, self._take_model, clock=STEADY)
-        self.create_timer(0.1, self._ask_listeners, clock=STEADY)
+        self.create_timer(0.02, self._ask_listeners, clock=STEADY)
 
     def _ask_listeners(self) -> None:
         if self._controller is not None and not self._controller.commanding:
