@@ -24,4 +24,5 @@ if __name__ == "__main__":
     node.create_subscription(kind(state), topic, lambda _: commands.publish(answer), qos)
     executor = EventsExecutor()
     executor.add_node(node)
-    executor.spin()
+    while True:
+        executor.spin_once(timeout_sec=0.05)  # as the generator does

@@ -79,13 +79,17 @@ class Line:
 
 class Bench:
     def __init__(self, node, parameters):
-        self.parameters = parameters | {"rate": 1 / PERIOD, "speed": 0.4}
+        self.parameters = parameters | {
+            "rate": 1 / PERIOD,
+            "speed": 0.4,
+            "command_topic": "commands",
+        }
         self.settings = settings = configure(self.parameters, Settings)
         robot = SimulatedRobot(settings, sm.load(settings.model))
         self._first, self._state = robot.arm.positions, JointState(name=list(settings.joints))
         if settings.state == "pose":
             self._first, self._state = pin.SE3ToXYZQUAT(robot.tip()), PoseStamped()
-        self._values, self.status = self._first, ""
+        self._values, self.status, self._reason = self._first, "silent", ""
         self.ours, self.echo = (Line(node, n, settings, self._state) for n in ("ours", "echo"))
         self._turns = cycle([self.ours, self.echo])
         self._start = node.create_client(Trigger, "ours/motion_generator/start")
@@ -111,10 +115,10 @@ class Bench:
         return process(script, self.settings.states_from, *kinds, content.hex())
 
     def until(self, condition):
-        deadline = time.monotonic() + 120.0
+        deadline = time.monotonic() + 60.0
         while not condition():
             if time.monotonic() > deadline:
-                sys.exit(f"Timed out while the generator was {self.status or 'silent'}.")
+                sys.exit(f"Timed out while the generator was {self.status}: {self._reason}")
             self._executor.spin_once(timeout_sec=0.05)
 
     def motion(self):
@@ -126,14 +130,14 @@ class Bench:
         begin = time.perf_counter()
         self.until(lambda: self.status != "running")
         if self.status != "reached":
-            sys.exit(f"A motion ended as {self.status}.")
+            sys.exit(f"A motion ended as {self.status}: {self._reason}")
         return begin, time.perf_counter()
 
     def close(self):
         self._executor.shutdown()
 
     def _on(self, status):
-        self.status = status.message
+        self.status, self._reason = status.message, status.values[0].value
 
     def _report(self):
         line = next(self._turns)
@@ -156,13 +160,15 @@ def process(*arguments):
     try:
         yield started
     finally:
-        started.kill()
+        started.terminate()
         started.wait()
 
 
 @contextmanager
 def bench_for(parameters):
     with ExitStack() as stack:
+        rclpy.init(args=[])
+        stack.callback(rclpy.shutdown)
         node = rclpy.create_node("arm")
         stack.callback(node.destroy_node)
         bench = Bench(node, parameters)
@@ -192,6 +198,7 @@ def start_up(parameters):
         with bench.generator():
             bench.until(lambda: bench.status == "ready")
             ready = time.perf_counter() - begin
+    with bench_for(parameters) as bench:
         begin = time.perf_counter()
         with bench.echo_node():
             bench.until(lambda: bench.echo.heard)
@@ -202,7 +209,6 @@ def main(seconds=600):
     environment = isolate(os.environ, "89")
     os.environ.clear()
     os.environ.update(environment)
-    rclpy.init(args=[])
     starts = []
     for robot, model in (("panda", "panda_place"), ("g1", "g1_pour"), ("g1_upper", "g1_lift")):
         runs = [start_up({"robot": robot, "model": model}) for _ in range(5)]

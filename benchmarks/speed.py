@@ -132,9 +132,10 @@ def recorded_states(model, settings):
     return loop.urdf, told
 
 
-def tick_times(robot, name, command, baseline):
+def tick_times(robot, name, command, baseline, self_collision):
     """The same motion without the simulator, whose cache misses are not the controller's."""
     given = {"robot": robot, "model": name, "command": command, "rate": 1 / DT}
+    given["self_collision"] = self_collision
     model, settings = sm.load(name), configure(given, Settings)
     urdf, (first, *told) = recorded_states(model, settings)
     controller, ticks, baselines = Controller(model, settings, urdf), [], []
@@ -150,14 +151,22 @@ def tick_times(robot, name, command, baseline):
             baselines.append(side_by_side({"": baseline}, 3, 30)[""])
     assert controller.status.distance < 0.01, "the replay must be the motion that was recorded"
     usual = np.median(baselines)
-    return [np.mean(ticks), np.median(ticks), np.quantile(ticks, 0.99), np.mean(ticks) / usual]
+    return [np.mean(ticks), np.quantile(ticks, 0.99), np.mean(ticks) / usual]
 
 
 def ticks():
     baseline = baseline_network()
-    rows = [[", ".join(case[1:]), *tick_times(*case, baseline)] for case in TICKS]
-    table(["Tick", "Mean, us", "Median", "99 %", "Mean, of the baseline"], rows)
-    return [verdict(f"tick, {row[0]}, of the baseline", row[-1], 1.5) for row in rows]
+    rows = [
+        [
+            ", ".join(case[1:]),
+            *tick_times(*case, baseline, False),
+            *tick_times(*case, baseline, True),
+        ]
+        for case in TICKS
+    ]
+    heads = ["Mean, us", "99 %", "Mean, of the baseline"]
+    table(["Tick", *heads, *(f"With self-collision: {head}" for head in heads)], rows)
+    return [verdict(f"tick, {row[0]}, of the baseline", row[3], 1.5) for row in rows]
 
 
 if __name__ == "__main__":
