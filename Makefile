@@ -1,4 +1,5 @@
 # make demo | view | gazebo | test | bench | env. Each installs what it needs into .venv.
+# make install-check tries the last commit in new environments, and leaves .venv alone.
 
 PYTHON ?= python3
 BIN := .venv/bin
@@ -19,7 +20,7 @@ RUN_EXTRAS := ros,sim
 endif
 VENV := .venv/.for-$(FLAVOUR)
 
-.PHONY: demo view gazebo with-gazebo test bench env
+.PHONY: demo view gazebo with-gazebo test bench env install-check
 
 demo: .venv/.run
 	$(BIN)/stable-motion demo once:=true picture:=out/demo.png $(ARGS)
@@ -46,7 +47,10 @@ else
 endif
 
 bench: .venv/.bench
-	status=0; for name in lasa two_routes robustness policies high_dimensions recordings reading node reacting interfaces stress; do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
+	status=0; for name in lasa two_routes robustness policies high_dimensions recordings reading speed latency node reacting interfaces stress; do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
+
+install-check:
+	PYTHON=$(PYTHON) INSTALLER=$(INSTALLER) .ci/install-check $(ARGS)
 
 # A venv made for the wheels cannot serve a sourced ROS, nor the reverse.
 $(VENV):
