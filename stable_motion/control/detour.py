@@ -123,6 +123,9 @@ class Detour:
         cost = way - 0.03 * sides.dot(wanted) / (norm(wanted) + 1e-9)
         outward = point - self._surroundings.balls()[0].mean(axis=0)
         cost += 0.5 * np.maximum(sides.dot(outward), 0.0)
+        away = self._where() - self._origin
+        if norm(away) > _FARTHEST:
+            cost += 10.0 * (sides.dot(away) > -0.2 * norm(away))
         for tried in self._tried[-3:]:
             cost += np.maximum(sides.dot(tried), 0.0) ** 2
         for other in self._others:
