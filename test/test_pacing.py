@@ -64,6 +64,16 @@ def test_the_timer_steps_in_before_a_tick_counts_as_late(rate, seed, fault):
     assert np.diff(times).max() < min(2.3 / rate, patience(rate))
 
 
+@pytest.mark.parametrize("rate", [100, 200])
+def test_states_that_are_lost_from_a_faster_stream_cost_no_tick(rate):
+    random = np.random.default_rng(0)
+    states = [state for state in stream(1000, 0.1, seconds=20.0) if random.random() > 0.02]
+    times, answered = ticks(rate, states, seconds=20.0)
+    cadence = Cadence(Settings(rate=rate), times[0])
+    assert answered.mean() > 0.98
+    assert max(cadence.steps(now) for now in times[1:]) == 1
+
+
 def test_a_state_in_two_messages_is_answered_when_it_is_whole():
     whole = stream(500)
     halves = [(now - 1e-4, taken - 0.002) for now, taken in whole[1:]]
@@ -90,4 +100,19 @@ def test_working_ahead_keeps_the_commands(model, state, command):
             rig.controller.prepare = lambda: None
         logs.append(rig.start().run(1.5).columns()[1])
     assert np.ptp(logs[0], axis=0).max() > 0.02
+    assert np.allclose(*logs, rtol=0.0, atol=1e-6)
+
+
+def test_goals_that_come_between_ticks_do_not_hurry_a_wave():
+    logs = []
+    for ahead in (True, False):
+        rig = Rig("g1_wave", rate=100, self_collision=False)
+        if not ahead:
+            rig.controller.prepare = lambda: None
+        rig.start()
+        for _ in range(500):
+            rig.controller.set_goal_joints(rig.settings.joints, rig.model.goal)
+            rig.tick()
+        logs.append(rig.columns()[1])
+    assert np.ptp(logs[0], axis=0).max() > 0.2
     assert np.allclose(*logs, rtol=0.0, atol=1e-6)

@@ -97,7 +97,6 @@ class Drive(ABC):
         self._retreat: Any = None  # where the command goes back to while braking
         self._barriers: Barrier | None = None  # `barrier` and the workspace's walls, in this tick
         self._prepared: tuple[Array, Array, Array] | None = None
-        self._prepared_for = task  # the goal that it leads to
         self.glide = Glide(task, self._speed, self._acceleration)
 
     @property
@@ -138,15 +137,16 @@ class Drive(ABC):
         """Work out the next period's flow ahead, if that needs no measurement, as a position's."""
         if self._integrates and self._prepared is None:
             self._prepared = self._follow(self.reference, self._period, speed)
-            self._prepared_for = self.glide.aim
 
     def advance(self, measured: Any, steps: int, speed: float) -> None:
         """Follow the flow for `steps` periods, at `speed` times the taught pace."""
+        if self._prepared and steps > 1:  # it must be used, since the motion has gone on by it
+            self.advance(measured, 1, speed)
+            steps -= 1
         dt = steps * self._period
         if not self._integrates:
             self.position = self._moved(measured, self._backlog)
-        holds = steps == 1 and self._prepared_for is self.glide.aim
-        prepared, self._prepared = self._prepared if holds else None, None
+        prepared, self._prepared = self._prepared, None
         wanted, lower, upper = prepared or self._follow(self.reference, dt, speed)
         if not math.isfinite(wanted.dot(wanted)):
             raise StableMotionError("the model gave a velocity that is not a number")

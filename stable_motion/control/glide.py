@@ -33,13 +33,13 @@ class Glide:
     """
 
     def __init__(self, task: Task, speed: Limit, acceleration: Limit) -> None:
-        self._task = self.aim = self._ahead = task
+        self._task = self.aim = self._ahead = self._towards = task
         self._braking = 0.5 * speed.quickness(acceleration)
         self._time, self._given, self._interval = 0.0, -math.inf, math.inf
         self._past: deque[tuple[float, Task]] = deque(maxlen=3)
         self._slowdown = 1.0
         self._pace = 0.0  # the stream's recent speed
-        self._rate = 0.0  # the share of the way that is left, a second
+        self._rate = 0.0  # the share of the way to `_towards`, a second
 
     def head_for(self, aim: Task) -> None:
         since, streaming = self._time - self._given, self._interval < _STREAM
@@ -50,6 +50,7 @@ class Glide:
 
     def carried(self, flow: Array, at: Any, dt: float, load: Callable[[Array], float]) -> Array:
         """The flow at a state, plus the velocity with which the goal carries that along."""
+        self._rate = 0.0
         if self.aim is self._task:
             return flow
         if self._time - self._given > _OVERDUE * self._interval + dt:
@@ -66,14 +67,15 @@ class Glide:
             math.sqrt(2.0 * self._braking / seconds),
         )
         self._rate = min(rate / self._slowdown, _SHARE / seconds)  # the goal does not wait for us
+        self._towards = self._ahead  # a goal may come before this step is taken
         return flow + self._rate * way
 
     def advance(self, dt: float, slowdown: float) -> None:
         """`slowdown` is the share of that velocity which the arm was given."""
         self._time, self._pace = self._time + dt, self._pace * math.exp(-APPROACH * dt)
         self._slowdown = max(slowdown, 0.5)
-        if self.aim is not self._task:
-            self._task.shift(self._ahead, self._rate * dt * slowdown)
+        if self._rate:
+            self._task.shift(self._towards, self._rate * dt * slowdown)
 
     def _led(self, aim: Task) -> Task:
         past = [(time, task) for time, task in self._past if self._time - time >= _SPACING]

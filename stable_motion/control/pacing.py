@@ -10,6 +10,11 @@ _MOSTLY = 0.75  # of the states must be so
 _MISMATCH = 0.02  # of a period, against a whole number of intervals
 
 
+def can_pace(rate: float) -> bool:
+    """The timer can take two and a half periods to step in, which must not count as a gap."""
+    return 3.0 / rate <= patience(rate)
+
+
 class Pacing:
     """Where states come evenly at the rate, or a multiple of it, they time the ticks.
 
@@ -19,8 +24,7 @@ class Pacing:
 
     def __init__(self, rate: float) -> None:
         self._period = 1.0 / rate
-        # The timer can take two and a half periods to step in, which must not count as a gap.
-        self._allowed = 3.0 * self._period <= patience(rate)
+        self._allowed = can_pace(rate)
         self._intervals: list[float] = []
         self._came = self._taken = self._ticked = -math.inf
         self._every = self._since = 0  # states to a tick, or 0; and how many since the last
@@ -30,13 +34,16 @@ class Pacing:
         if taken == self._taken or not self._allowed:
             return False
         self._intervals.append(now - self._came)
-        self._came, self._taken, self._since = now, taken, self._since + 1
+        # States that were lost count too, or each would put all later ticks back.
+        due = (taken - self._taken) * max(self._every, 1) / self._period
+        self._since += round(min(max(due, 1.0), _WINDOW))
+        self._came, self._taken = now, taken
         if len(self._intervals) == _WINDOW:
             self._every = self._beat(self._intervals)
             self._intervals.clear()
         if not 0 < self._every <= self._since:
             return False
-        self._since, self._ticked = 0, now
+        self._since, self._ticked = self._since % self._every, now
         return True
 
     def on_timer(self, now: float) -> bool:

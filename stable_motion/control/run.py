@@ -11,6 +11,7 @@ from stable_motion.control.escape import Escape
 from stable_motion.control.following import Following
 from stable_motion.control.kinematics import Arm
 from stable_motion.control.obstacles import Obstacles
+from stable_motion.control.pacing import can_pace
 from stable_motion.control.preview import Prediction, hindrance
 from stable_motion.control.sensing import Sensor
 from stable_motion.control.settings import Settings
@@ -128,7 +129,7 @@ class Run:
 
     def prepare(self, speed: float) -> None:
         """Do what can be done of the next tick before its state has come."""
-        if self.ending:
+        if self.ending or not can_pace(self._settings.rate):
             return
         elapsed = self.cadence.elapsed + 1.0 / self._settings.rate
         try:
