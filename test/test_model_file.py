@@ -14,7 +14,6 @@ import stable_motion as sm
 from stable_motion import model_file
 from stable_motion.evaluate.audit import audit
 
-ROUNDING = 1e-5  # a field is float32, which processors and runtimes round differently
 SHIPPED = sorted((ROOT / "models").glob("*.onnx"))
 
 
@@ -70,8 +69,10 @@ def test_shipped_models_pass_their_audit(path):
     assert audit(sm.load(path)).passed
 
 
-@pytest.mark.parametrize("name", ["pose_sfmds_hard", "euclidean_gmr_sontag"])
-def test_a_file_of_format_1_moves_as_it_did(name):
+@pytest.mark.parametrize(  # processors and runtimes round a float32 field differently
+    ("name", "rounding"), [("pose_sfmds_hard", 1e-5), ("euclidean_gmr_sontag", 1e-8)]
+)
+def test_a_file_of_format_1_moves_as_it_did(name, rounding):
     """The files in format_1/ stand for users' models, and are never made again.
 
     If this fails, mend the code. A new format gets a folder of its own beside that one.
@@ -81,12 +82,12 @@ def test_a_file_of_format_1_moves_as_it_did(name):
     expected, dt = kept["rollout"], float(kept["dt"])
     starts, steps = expected[:, 0], expected.shape[1] - 1
     assert model.metadata.format_version == 1
-    np.testing.assert_allclose(model.rollout(starts, dt, steps), expected, rtol=0.0, atol=ROUNDING)
+    np.testing.assert_allclose(model.rollout(starts, dt, steps), expected, rtol=0.0, atol=rounding)
     np.testing.assert_allclose(model.lyapunov(starts), kept["lyapunov"], rtol=1e-8)
     for path in expected:
         motion = model.start(path[0])
         stepped = [motion.step(state, dt) for state in path[:-1]]
-        np.testing.assert_allclose(stepped, path[1:], rtol=0.0, atol=ROUNDING)
+        np.testing.assert_allclose(stepped, path[1:], rtol=0.0, atol=rounding)
 
 
 def test_the_manual_runs_a_model_on_onnx_runtime_alone(tmp_path):
