@@ -33,6 +33,16 @@ def test_any_metric_is_bounded_and_its_last_rate_is_the_worst_direction(seed, si
     assert size > 2 or each.min() < rates[-1] + 0.1
 
 
+def test_a_motion_of_many_joints_arrives_from_all_over_its_box():
+    random, times = np.random.default_rng(0), np.linspace(0.0, 4.0, 100)
+    left = (0.5 + 0.5 * np.cos(np.pi * times / 4.0))[:, None]
+    start, bow = random.normal(0.0, [[0.3], [0.08]], (2, 24))
+    takes = [left * random.normal(start, 0.01) + np.sin(np.pi * left) * bow for _ in range(4)]
+    model = sm.fit(sm.Demonstrations([times] * 4, takes, "euclidean"), "contraction", steps=600)
+    ends = model.rollout(random.uniform(*model.box, (50, 24)), 0.01, 2000)[:, -1]
+    assert np.abs(ends - model.goal).max() < 0.005
+
+
 def test_the_loss_makes_neighbouring_motions_draw_together_at_the_rate_that_is_asked():
     model = trained("euclidean", "contraction")
     free = sm.fit(taught("euclidean"), **QUICK["contraction"], penalty=0.0)

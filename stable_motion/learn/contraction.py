@@ -17,6 +17,7 @@ from stable_motion.schema import Record
 
 _STEP = 1 / 400  # of a duration: the longest that is run
 _PROBED = 384  # states in each batch's contraction loss, with the probes around them
+_FULL_WEIGHT = 8  # dimensions at most; a sum over more rates would drown the way back to the data
 
 
 class Options(Record):
@@ -62,11 +63,11 @@ def learn(
     random = np.random.default_rng(seed)
     batches, rollouts = Batches(samples, random, device), Rollouts(samples, random, device)
     count = max(12, _PROBED // (samples.dimension + 1)) // 3
+    weight = options.penalty * min(1.0, _FULL_WEIGHT / samples.dimension) ** 2
 
     def contracting(batch: Batch, typical: Tensor, features: Tensor) -> Tensor:
         x = batch.x[batch.taught - count : batch.taught + 2 * count]
-        loss = contraction_loss(field.velocity, field.metric, x, _STEP, options.rate)
-        return options.penalty * loss
+        return weight * contraction_loss(field.velocity, field.metric, x, _STEP, options.rate)
 
     field.fit(batches, rollouts, options.steps, progress, contracting, field.metric.rates())
     return field

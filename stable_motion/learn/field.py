@@ -20,6 +20,7 @@ _FADE = 0.1  # beyond the box, the field turns straight to the goal over this di
 _PATH_WEIGHT = 10.0
 _TIMING_WEIGHT = 3.0
 _VISIT_PERIOD = 100  # steps of the optimiser
+_VISITED_OVER = 20  # dimensions
 
 Penalty = Callable[[Batch, Tensor, Tensor], Tensor]
 """A further loss on a batch, given its typical velocities and features."""
@@ -78,7 +79,7 @@ class EncodedField(nn.Module):
         calls = count(1)
 
         def velocity_loss() -> Tensor:
-            if batches.wide and next(calls) % _VISIT_PERIOD == 0:
+            if len(self.lower) > _VISITED_OVER and next(calls) % _VISIT_PERIOD == 0:
                 batches.visit(self.typical)
             batch = batches.draw(256, 256)
             typical, features = self.encoder(batch.x, batch.route)
