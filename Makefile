@@ -1,7 +1,6 @@
 # make demo | view | gazebo | test | bench | env. Each installs what it needs into .venv.
 # make install-check tries the last commit in new environments, and leaves .venv alone.
 
-PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
 # ROS's own pytest plugins do not load under a current pytest.
@@ -10,11 +9,13 @@ INSTALLER ?= $(firstword $(foreach tool,micromamba mamba conda,$(shell command -
 
 ifdef ROS_DISTRO
 # A sourced ROS 2 brings rclpy and Pinocchio, built against the system's NumPy 1.
+PYTHON ?= env PYENV_VERSION=system python3
 FLAVOUR := $(ROS_DISTRO)
 VENV_OPTIONS := --system-site-packages
 RUN_EXTRAS := sim
 PINS := "numpy<2"
 else
+PYTHON ?= $(or $(shell command -v python$(file <.python-version)),python3)
 FLAVOUR := wheels
 RUN_EXTRAS := ros,sim
 endif
@@ -50,10 +51,12 @@ bench: .venv/.bench
 	status=0; for name in lasa two_routes robustness policies high_dimensions recordings reading speed latency node reacting interfaces stress; do $(BIN)/python benchmarks/$$name.py || status=1; done; exit $$status
 
 install-check:
-	PYTHON=$(PYTHON) INSTALLER=$(INSTALLER) .ci/install-check $(ARGS)
+	PYTHON="$(PYTHON)" INSTALLER=$(INSTALLER) .ci/install-check $(ARGS)
 
 # A venv made for the wheels cannot serve a sourced ROS, nor the reverse.
 $(VENV):
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 15))' || { \
+		echo "This needs Python 3.10 to 3.14: ONNX Runtime and Pinocchio have no build for 3.15 yet. Install 3.14, or give PYTHON=PATH." >&2; exit 1; }
 	$(PYTHON) -m venv --clear $(VENV_OPTIONS) .venv
 	touch .venv/COLCON_IGNORE $@
 
@@ -68,7 +71,7 @@ with-gazebo: .venv/.run
 		test -n "$(INSTALLER)" || { echo "Found neither Gazebo with its Python bindings, nor micromamba, mamba or conda to install it with. Install one of those, or Harmonic's python3-gz-sim8." >&2; exit 1; }; \
 		echo "Installing Gazebo from conda-forge into .venv/gazebo; this is 3 GB, once."; \
 		env -u PYTHONPATH -u LD_LIBRARY_PATH "$(INSTALLER)" create --yes --quiet --prefix "$(CURDIR)/.venv/gazebo" \
-			--override-channels --channel conda-forge gz-sim=10 gz-sim-python python=3.11; }
+			--override-channels --channel conda-forge gz-sim=10 gz-sim-python python=3.14; }
 
 .venv/.view: .venv/.run
 	@echo "Installing the page, and torch to train on it; this takes a few minutes, once."

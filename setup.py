@@ -12,7 +12,7 @@ NODES = (
 )
 
 EXTRAS = {
-    "train": ["torch==2.13.0", "onnx>=1.16", "scikit-learn>=1.4", "threadpoolctl"],
+    "train": ["torch>=2.11", "onnx>=1.16", "scikit-learn>=1.4", "threadpoolctl"],
     # For machines without ROS 2. A sourced ROS brings its own rclpy and Pinocchio.
     "ros": ["ros-jazzy-rclpy[fastrtps]>=7.1.6", "ros-jazzy-common-interfaces", "pin>=3"],
     "sim": ["mujoco>=3.3.3", "example-robot-data>=4.3"],
