@@ -1,5 +1,7 @@
 """What reading and cleaning did, told once however many files it was done to."""
 
+from typing import SupportsFloat
+
 SIGN_FLIPS = "Mended {:.0f} quaternion sign flips."
 
 
@@ -10,7 +12,7 @@ class Notes:
     def say(self, sentence: str) -> None:
         self._amounts[sentence] = None
 
-    def count(self, template: str, amount: float) -> None:
+    def count(self, template: str, amount: SupportsFloat) -> None:
         """Add to the number that fills the template's one field."""
         self._amounts[template] = (self._amounts.get(template) or 0.0) + float(amount)
 

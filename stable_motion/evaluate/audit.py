@@ -138,7 +138,9 @@ def report(result: Audit, model: Model | None = None) -> str:
     )
 
 
-def _outcome(model: Model, starts: Array, dt: float, variations: Array) -> tuple[Array, ...]:
+def _outcome(
+    model: Model, starts: Array, dt: float, variations: Array
+) -> tuple[Array, Array, Array, Indices]:
     """Each motion's end, its way out of the box and its longest step; and how often V rose."""
     result, (lower, upper) = sweep(model, starts, dt, variations), model.metadata.box
     beyond = np.maximum(

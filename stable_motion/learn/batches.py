@@ -109,7 +109,7 @@ class Batches:
         if len(states):
             targets, gaps = _leading_back(samples, chosen, states)
             x, v, gap = map(self._x.new_tensor, (states, targets, gaps[:, None]))
-            rows = first + random.choice(self._count // 2, len(x), replace=False)
+            rows = torch.from_numpy(first + random.choice(self._count // 2, len(x), replace=False))
             self._x[rows], self._v[rows] = x, self._downhill(x, v, gap)
 
     def _downhill(self, x: Tensor, targets: Tensor, gaps: Tensor) -> Tensor:

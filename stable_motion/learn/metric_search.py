@@ -47,9 +47,9 @@ def measure(model: Model, seed: int) -> Contraction:
 
     minimise(loss, metric.rates(), _STEPS, lambda _: None)
     with torch.no_grad():
-        eye = torch.eye(size)
-        plain = contraction_rates(steps.jacobian[unseen], eye, eye, dt)[:, -1]
-        spread = torch.linalg.eigvalsh(metric(steps.before[unseen]))
+        eye, kept = torch.eye(size), torch.from_numpy(unseen)
+        plain = contraction_rates(steps.jacobian[kept], eye, eye, dt)[:, -1]
+        spread = torch.linalg.eigvalsh(metric(steps.before[kept]))
         return Contraction(
             states=model.geometry.unchart(points[unseen, : model.dimension]),
             regions=regions[unseen],

@@ -101,8 +101,8 @@ class ShortRollouts:
     def losses(self, velocity: Callable[[Tensor, Tensor], Tensor]) -> tuple[Tensor, Tensor]:
         """As for `Rollouts`, but the first is the whole distance, and the second 0."""
         count, points = self._taught.shape[:2]
-        paths = self._random.integers(count, size=_SHORT_PATHS)
-        first = self._random.integers(points - _SHORT_STEPS, size=_SHORT_PATHS)
+        paths = torch.from_numpy(self._random.integers(count, size=_SHORT_PATHS))
+        first = torch.from_numpy(self._random.integers(points - _SHORT_STEPS, size=_SHORT_PATHS))
         x = self._taught[paths, first]
         for step in range(_SHORT_STEPS):
             x = x + self._times[paths, first + step] * velocity(x, self._routes[paths])
