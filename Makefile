@@ -38,7 +38,7 @@ env: .venv/.test
 test: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers auto
 	$(BIN)/lint-imports
 ifdef ARGS
 	$(PYTEST) $(ARGS)

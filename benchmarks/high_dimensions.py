@@ -12,14 +12,13 @@ from common import example, table, verdict
 
 import stable_motion as sm
 from stable_motion.arrays import norm
-from stable_motion.evaluate.audit import audit
+from stable_motion.evaluate.audit import ARRIVED, audit
 from stable_motion.evaluate.metrics import path_error
 from stable_motion.learn.fit import fit_once
 
 gray_scott = example("gray_scott")
 LEARNERS = ("sfmds_hard", "sfmds_soft", "unconstrained")
 UNSEEN = 10  # drops, and as many of each of the five kinds of strange image
-ARRIVED = 0.005  # of the reach, after 10 durations
 
 
 def score(name):

@@ -9,7 +9,7 @@ import coal
 import numpy as np
 import pinocchio as pin
 
-from stable_motion.arrays import Array, norm
+from stable_motion.arrays import Array, Indices, norm
 from stable_motion.control.kinematics import Arm
 from stable_motion.control.settings import Settings
 from stable_motion.control.shapes import Shape, link_shapes
@@ -42,11 +42,11 @@ class Body:
         self.spread = tree.spread[:, [tree.leaders.index(name) for name in joints]]
         self.base = tree.frame(base)
         self.carries_base = self._supports(self.base.parentJoint)
-        self.carried = np.reshape(list(map(self._supports, self.parents)), (-1, model.nv))
+        self.carried: Array = np.reshape(list(map(self._supports, self.parents)), (-1, model.nv))
         driven = self.spread.any(axis=1)
         self.moving = np.flatnonzero(np.abs(self.carried - self.carries_base).dot(driven)).tolist()
 
-        pairs = np.reshape(list(combinations(range(len(shapes)), 2)), (-1, 2)).astype(int)
+        pairs: Indices = np.reshape(list(combinations(range(len(shapes)), 2)), (-1, 2)).astype(int)
         between = np.abs(self.carried[pairs[:, 0]] - self.carried[pairs[:, 1]])
         room, near = np.full(len(pairs), np.inf), between.sum(axis=1) <= _NEIGHBOURS
         kept = (between.dot(driven) > 0.0) & (between.sum(axis=1) > 1.0)
