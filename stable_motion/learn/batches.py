@@ -59,6 +59,7 @@ class Batches:
         labels = np.append(labels.repeat(samples.x.shape[1]), routes.repeat(self._count))
         around, targets, gaps = map(np.concatenate, zip(*each, strict=True))
         self._random, self._taught = random, len(x)
+        self.wide = samples.wide
         self._share = _WIDE_SHARE if samples.wide else 1
         self._x, self._v, self._routes, self._gaps = (
             torch.tensor(values, dtype=torch.float32, device=device)

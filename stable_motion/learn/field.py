@@ -19,7 +19,8 @@ _GOAL_RATE = 40.0
 _FADE = 0.1  # beyond the box, the field turns straight to the goal over this distance
 _PATH_WEIGHT = 10.0
 _TIMING_WEIGHT = 3.0
-_VISIT_PERIOD = 100  # steps of the optimiser
+_VISIT_PERIOD = 25  # steps of the optimiser
+_WIDE_VISIT_PERIOD = 100
 _VISITED_OVER = 20  # dimensions
 
 Penalty = Callable[[Batch, Tensor, Tensor], Tensor]
@@ -76,10 +77,10 @@ class EncodedField(nn.Module):
         rates: Rates,
     ) -> None:
         """Fit velocities first, then rollouts too. `rates` are for what `penalty` trains."""
-        calls = count(1)
+        calls, period = count(1), _WIDE_VISIT_PERIOD if batches.wide else _VISIT_PERIOD
 
         def velocity_loss() -> Tensor:
-            if len(self.lower) > _VISITED_OVER and next(calls) % _VISIT_PERIOD == 0:
+            if len(self.lower) > _VISITED_OVER and next(calls) % period == 0:
                 batches.visit(self.typical)
             batch = batches.draw(256, 256)
             typical, features = self.encoder(batch.x, batch.route)
