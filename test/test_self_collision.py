@@ -12,6 +12,7 @@ from stable_motion.control.shapes import link_shapes
 from stable_motion.control.surroundings import OfArm
 from stable_motion.control.urdf import resolve
 from stable_motion.files import shipped
+from stable_motion.sim.disturbances import Scenario
 
 ROBOTS = [("g1", "g1_place"), ("talos", "talos_place"), ("panda", "panda_place")]
 
@@ -34,6 +35,16 @@ def test_a_goal_that_is_dragged_into_the_body_is_not_followed_there(command):
     assert (status.state, contact) == ("stalled", "")
     assert "is blocked by" in status.reason
     assert "touched" in run(self_collision=False)[1]
+
+
+def test_a_push_towards_the_body_drags_the_command_along():
+    scenario = Scenario(pushes=[{"start": 0.5, "duration": 1.5, "force": [0.0, 30.0, 0.0]}])
+    rig = Rig("g1_pour", scenario, rate=100, hold_timeout=10.0).start()
+    assert rig.finish().state == "reached"
+    rig.run(1.0).assert_within_limits()
+    _, commands, positions = rig.columns()
+    assert np.abs(commands - positions).max() > 0.1
+    assert "touched" in rig.contacts()[0]  # so the push went past the clearance
 
 
 def test_a_motion_into_the_body_is_refused_unless_that_contact_is_allowed():

@@ -95,7 +95,8 @@ class Drive(ABC):
         self._velocity = self.droop = self.travel = self._zero
         self._backlog = self._zero  # the way that smoothing has yet to pass on
         self._retreat: Any = None  # where the command goes back to while braking
-        self._barriers: Barrier | None = None  # `barrier` and the workspace's walls, in this tick
+        self._walls: Barrier | None = None  # the workspace's, in this tick
+        self._barriers: Barrier | None = None  # those and `barrier`
         self._prepared: tuple[Array, Array, Array] | None = None
         self.glide = Glide(task, self._speed, self._acceleration)
 
@@ -169,6 +170,9 @@ class Drive(ABC):
         if self._barriers and not self._barriers.admits(target - correction):
             allowed = [clip(end, -self.speeds, self.speeds) - correction for end in bounds]
             target = nearest(target - correction, allowed, self._barriers) + correction
+            target = clip(target, lower, upper)  # a push drags the command past a clearance,
+            if self._walls:  # but not out of the workspace
+                target = nearest(target - correction, allowed, self._walls) + correction
         self._accelerate(target, steps, bounds)
 
     def brake(self, steps: int) -> None:

@@ -64,7 +64,8 @@ class JointDrive(Drive):
             hand, jacobian = self._arm.tool(reference)
             self._jacobian = self._arm.with_other_hands(reference, jacobian)
             if walls := self._hand_bounds(hand, dt):
-                self._barriers = Barrier.between(jacobian[:3], walls).joined(self.barrier)
+                self._walls = Barrier.between(jacobian[:3], walls)
+                self._barriers = self._walls.joined(self.barrier)
         if self._cartesian and jacobian is not None:
             wish = self._wish(hand, dt, speed, self._speed.hand_load)
             velocity = self._ik.solve(
