@@ -143,9 +143,8 @@ def _numbers(table: pd.DataFrame, dialect: Dialect, path: Path) -> Array:
             numbers = numbers.fillna(3600.0 * clock[0].fillna(0.0) + 60.0 * clock[1] + clock[2])
         values[:, column] = numbers
         words[:, column] = numbers.isna() & ~text.isin(MISSING)
-    for row, column in np.argwhere(words & ~np.isnan(values).all(axis=1, keepdims=True))[
-        :1
-    ].tolist():
+    among_numbers = words & ~np.isnan(values).all(axis=1, keepdims=True)
+    for row, column in np.argwhere(among_numbers)[:1].tolist():
         index = table.columns[column]
         raise StableMotionError(
             f"{path}, line {table.index[row] + dialect.skip + 1}: column "
